@@ -1,0 +1,135 @@
+"""One solve's clock, threads, seed and Ctrl-C."""
+
+import contextlib
+import math
+import numbers
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextvars import ContextVar
+from types import FrameType
+from typing import Self, TypeVar
+
+from prefopt.errors import InputError
+from prefopt.status import Stopped
+
+T = TypeVar("T")
+
+_POLL_SECONDS = 0.02
+_GRACE_SECONDS = 0.7
+_enclosing: ContextVar["Run | None"] = ContextVar("enclosing run", default=None)
+_abandoned: list[threading.Thread] = []
+
+
+class Expired(Exception):
+    """Unwinds work whose run is over. The function that opened the run catches it and returns its best result."""
+
+
+class Run:
+    """The allowance of one solve. While it is entered, Ctrl-C ends it as the time limit would.
+
+    A second Ctrl-C raises KeyboardInterrupt as usual. A run made inside another ends when that one does.
+    """
+
+    def __init__(self, time_limit: float | None = None, *, threads: int | None = None, seed: int = 0) -> None:
+        if time_limit is not None and not (isinstance(time_limit, numbers.Real) and float(time_limit) >= 0):
+            raise InputError(f"The time limit is {time_limit!r}; give a number of seconds, 0 or more.")
+        if threads is not None and not (isinstance(threads, numbers.Integral) and 1 <= int(threads) <= 1024):
+            raise InputError(f"The number of threads is {threads!r}; give a whole number from 1 to 1024.")
+        if not (isinstance(seed, numbers.Integral) and 0 <= int(seed) < 2**31):
+            raise InputError(f"The seed is {seed!r}; give a whole number from 0 to {2**31 - 1}.")
+        self.threads: int = int(threads or _cores())
+        self.seed: int = int(seed)
+        self._start: float = time.monotonic()
+        self._deadline: float = math.inf if time_limit is None else self._start + time_limit
+        self._interrupt: threading.Event = threading.Event()
+        self._exit: contextlib.ExitStack = contextlib.ExitStack()
+        if outer := _enclosing.get():
+            self._deadline = min(self._deadline, outer._deadline)
+            self._interrupt = outer._interrupt
+
+    def __enter__(self) -> Self:
+        self._exit.callback(_enclosing.reset, _enclosing.set(self))
+        # A program that set its own handler keeps it, and so does an enclosing run.
+        in_main = threading.current_thread() is threading.main_thread()
+        if in_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            self._exit.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, self._on_interrupt))
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._exit.close()
+
+    def _on_interrupt(self, number: int, frame: FrameType | None) -> None:
+        if self.interrupted:
+            raise KeyboardInterrupt
+        self._interrupt.set()
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._start
+
+    @property
+    def remaining(self) -> float:
+        return 0.0 if self.interrupted else max(0.0, self._deadline - time.monotonic())
+
+    @property
+    def interrupted(self) -> bool:
+        return self._interrupt.is_set()
+
+    @property
+    def expired(self) -> bool:
+        return self.remaining == 0
+
+    def check(self) -> None:
+        """Raise Expired if the time is up or Ctrl-C was pressed."""
+        if self.expired:
+            raise Expired
+
+    def stopped(self, finished: bool) -> Stopped:
+        """Why the run ended, given whether its work was done. Ctrl-C is always reported, so that callers stop too."""
+        if self.interrupted:
+            return Stopped.INTERRUPTED
+        return Stopped.FINISHED if finished else Stopped.TIME_LIMIT
+
+    def supervise(self, work: Callable[[], T], cancel: Callable[[], object] = lambda: None) -> T:
+        """Do native work in another thread, so that this one still sees the clock and Ctrl-C.
+
+        Once the run is over, `cancel` is called until the work returns. Work that ignores it is left behind, to end
+        at its own time limit, and Expired is raised.
+        """
+        self.check()
+        future: Future[T] = Future()
+
+        def target() -> None:
+            try:
+                future.set_result(work())
+            except BaseException as error:
+                future.set_exception(error)
+
+        worker = threading.Thread(target=target, daemon=True)
+        worker.start()
+        try:
+            while worker.is_alive() and not self.expired:
+                worker.join(min(_POLL_SECONDS, self.remaining))
+        finally:
+            patience = time.monotonic() + _GRACE_SECONDS
+            while worker.is_alive() and time.monotonic() < patience:
+                cancel()
+                worker.join(_POLL_SECONDS)
+            if worker.is_alive():
+                _abandoned.append(worker)
+        if not future.done():
+            raise Expired
+        return future.result()
+
+
+def solver_still_running() -> bool:
+    """Whether work that ignored its cancellation goes on. Shutting the interpreter down under it can abort."""
+    return any(worker.is_alive() for worker in _abandoned)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,21 @@
+"""What a run found, kept apart from why it ended."""
+
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    """What is known about the answer."""
+
+    OPTIMAL = "optimal"
+    FEASIBLE = "feasible"
+    INFEASIBLE = "infeasible"
+    UNKNOWN = "unknown"
+
+
+class Stopped(StrEnum):
+    """Why the run ended."""
+
+    FINISHED = "finished"
+    TIME_LIMIT = "time_limit"
+    BUDGET = "budget"
+    INTERRUPTED = "interrupted"
