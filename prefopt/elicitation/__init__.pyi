@@ -1,0 +1,17 @@
+from .basis import optimal_basis as optimal_basis
+from .basis import query_index as query_index
+from .basis import recover_reward as recover_reward
+from .basis import suboptimality_gaps as suboptimality_gaps
+from .elimination import search_basis as search_basis
+from .estimate import estimate_reward as estimate_reward
+from .estimate import estimate_strengths as estimate_strengths
+from .measures import planning_values as planning_values
+from .measures import reward_distance as reward_distance
+from .oracles import SimulatedRespondent as SimulatedRespondent
+from .questions import query_matrix as query_matrix
+from .session import Session as Session
+from .solve import elicit_reward as elicit_reward
+from .solve import identify_order as identify_order
+from .sorting import sorting_bounds as sorting_bounds
+from .sufficiency import is_sufficient as is_sufficient
+from .sufficiency import minimum_sufficient_set as minimum_sufficient_set

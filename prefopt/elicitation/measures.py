@@ -1,0 +1,61 @@
+"""How far an estimated reward is from the true one, and what planning with it costs."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from prefopt.elicitation.questions import Floats, reward_array
+from prefopt.errors import InputError
+
+
+def reward_distance(first: ArrayLike, second: ArrayLike) -> float:
+    """The Hausdorff distance (Equation 3) between the rewards that give the same Bradley-Terry answers as each.
+
+    Those differ by a constant in each stage, so it is half the largest span of a stage's difference.
+
+    >>> reward_distance([[[0, 1]]], [[[5, 7]]])
+    0.5
+    """
+    one, other = _alike(first, second)
+    return float(np.ptp(one - other, axis=(1, 2)).max() / 2)
+
+
+def planning_values(
+    reward: ArrayLike, estimate: ArrayLike, *, transitions: ArrayLike, initial: ArrayLike
+) -> tuple[float, float]:
+    """The expected true return of an optimal policy, and of the policy that is optimal for the estimate.
+
+    Their difference is the value lost, at most 2H times the `reward_distance`. `transitions` has shape (S, A, S) or
+    (H, S, A, S), and the lowest action wins a tie.
+
+    >>> planning_values([[[1, 3]]], [[[1, 0]]], transitions=[[[1], [1]]], initial=[1])
+    (3.0, 1.0)
+    """
+    truth, guess = _alike(reward, estimate)
+    horizon, states, actions = truth.shape
+    moves = _distributions("transitions", transitions, (states, actions, states), (horizon, states, actions, states))
+    start = _distributions("initial", initial, (states,))
+    best, believed, achieved = np.zeros((3, states))
+    for stage, move in reversed(list(enumerate(np.broadcast_to(moves, (*truth.shape, states))))):
+        best = (truth[stage] + move @ best).max(axis=1)
+        options = guess[stage] + move @ believed
+        chosen = np.arange(states), options.argmax(axis=1)
+        believed, achieved = options[chosen], (truth[stage] + move @ achieved)[chosen]
+    return float(start @ best), float(start @ achieved)
+
+
+def _alike(first: ArrayLike, second: ArrayLike) -> tuple[Floats, Floats]:
+    one, other = reward_array(first), reward_array(second)
+    if one.shape != other.shape:
+        raise InputError(f"The rewards have shapes {one.shape} and {other.shape}; give two of one shape.")
+    return one, other
+
+
+def _distributions(name: str, values: ArrayLike, *shapes: tuple[int, ...]) -> Floats:
+    remedy = f"give probabilities in shape {' or '.join(map(str, shapes))} that sum to 1 along the last axis"
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} is not an array of numbers; {remedy}.") from error
+    if array.shape not in shapes or not ((array >= 0).all() and (np.abs(array.sum(axis=-1) - 1) <= 1e-9).all()):
+        raise InputError(f"{name}, of shape {array.shape}, does not fit; {remedy}.")
+    return array

@@ -1,0 +1,91 @@
+"""Simulated respondents, and the checks on what any respondent returns."""
+
+import math
+import numbers
+from collections.abc import Callable
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+
+from prefopt.elicitation.questions import Floats, Trajectory, reward_array, whole
+from prefopt.errors import InputError
+
+Oracle = Callable[[Trajectory, Trajectory, int], int]
+Comparer = Callable[[Trajectory, Trajectory], int]
+
+
+def ask_oracle(oracle: Oracle, first: Trajectory, second: Trajectory, times: int) -> int:
+    """How often the first trajectory won."""
+    wins = oracle(first, second, times)
+    # True would pass for one win in any number of answers, from an oracle that ignores `times`.
+    if not _is_whole(wins, allow_bool=times == 1) or not 0 <= wins <= times:
+        raise InputError(
+            f"Asked {times:,} times about {first} against {second}, the oracle returned {wins!r}; "
+            f"return how often the first won, a whole number from 0 to {times:,}."
+        )
+    return int(wins)
+
+
+def ask_comparer(compare: Comparer, first: Trajectory, second: Trajectory) -> int:
+    sign = compare(first, second)
+    # False could mean either "worse" or "tied".
+    if not _is_whole(sign, allow_bool=False) or sign not in (1, 0, -1):
+        raise InputError(
+            f"Asked about {first} against {second}, compare returned {sign!r}; "
+            "return 1 if the first is better, -1 if the second is, and 0 for a tie."
+        )
+    return int(sign)
+
+
+def _is_whole(value: object, *, allow_bool: bool) -> bool:
+    if isinstance(value, bool | np.bool_):
+        return allow_bool
+    return isinstance(value, int | np.integer) or (isinstance(value, numbers.Real) and float(value).is_integer())
+
+
+def exact_stages(reward: Floats) -> list[list[int]]:
+    """Each stage's cells as integers on one scale. A float is read as its decimal, so that 0.1 + 0.2 ties with 0.3."""
+    stages = [[Fraction(repr(value)) for value in stage] for stage in reward.reshape(len(reward), -1).tolist()]
+    scale = math.lcm(*(value.denominator for stage in stages for value in stage))
+    return [[int(value * scale) for value in stage] for stage in stages]
+
+
+class SimulatedRespondent:
+    """Answers from a known reward of shape (H, S, A), in each of the paper's three ways.
+
+    >>> respondent = SimulatedRespondent([[[0.0, 1.0]]])
+    >>> respondent.compare([(0, 0)], [(0, 1)]), round(respondent.probability([(0, 0)], [(0, 1)]), 3)
+    (-1, 0.269)
+    """
+
+    def __init__(self, reward: ArrayLike, *, seed: int = 0) -> None:
+        table = reward_array(reward)
+        self._actions: int = table.shape[2]
+        self._table: list[list[list[float]]] = table.tolist()
+        self._exact: list[list[int]] = exact_stages(table)
+        self._rng: np.random.Generator = np.random.default_rng([whole("seed", seed, 0), 0x5EED])
+
+    def probability(self, first: Trajectory, second: Trajectory) -> float:
+        """The Bradley-Terry probability that the first trajectory wins."""
+        try:
+            steps = zip(self._table, first, second, strict=True)
+            return float(expit(sum(stage[s][a] - stage[t][b] for stage, (s, a), (t, b) in steps)))
+        except (LookupError, TypeError, ValueError) as error:
+            raise self._misfit(first, second) from error
+
+    def sample(self, first: Trajectory, second: Trajectory, times: int) -> int:
+        """The first trajectory's wins in `times` Bradley-Terry answers."""
+        return int(self._rng.binomial(times, self.probability(first, second)))
+
+    def compare(self, first: Trajectory, second: Trajectory) -> int:
+        """1 if the first trajectory has the larger return, -1 if the second has, and 0 if they tie."""
+        self.probability(first, second)
+        width, steps = self._actions, zip(self._exact, first, second, strict=True)
+        gap = sum(stage[s * width + a] - stage[t * width + b] for stage, (s, a), (t, b) in steps)
+        return (gap > 0) - (gap < 0)
+
+    def _misfit(self, first: Trajectory, second: Trajectory) -> InputError:
+        shape = (len(self._table), len(self._table[0]), self._actions)
+        return InputError(f"{first} and {second} do not fit a reward of shape (H, S, A) = {shape}; check the sizes.")

@@ -1,0 +1,99 @@
+"""What one elicitation is asked to do, validated, and the sizes that the methods accept."""
+
+import math
+import numbers
+from dataclasses import dataclass
+
+from prefopt.elicitation.questions import Space, whole
+from prefopt.errors import InputError, require_choice
+from prefopt.limits import Limit
+
+NOISY_METHODS = ("planned", "anytime", "sere")
+EXACT_METHODS = ("guided", "stagewise", "offline")
+MOST_QUERIES = 10**18
+
+_COARSER = "Merge states or actions, or shorten the horizon."
+REWARD_ENTRIES = Limit(1_500, "reward entries (states × actions × horizon)", _COARSER)
+STAGE_PAIRS = Limit(200_000, "pairs of state-action pairs within its stages", _COARSER)
+TRAJECTORIES = Limit(20_000, "trajectories to order", f"{_COARSER} Method 'stagewise' lists no trajectories.")
+CONE_PARAMETERS = Limit(100, "free reward entries", f"{_COARSER} Method 'stagewise' takes more.")
+
+
+def real(name: str, value: object, low: float, high: float) -> float:
+    """An argument as a float, if it is a number in its closed range."""
+    if isinstance(value, bool) or not (isinstance(value, numbers.Real) and low <= float(value) <= high):
+        raise InputError(f"{name} is {value!r}; give a number from {low:g} to {high:g}.")
+    return float(value)
+
+
+def chance(name: str, value: object) -> float:
+    if isinstance(value, bool) or not (isinstance(value, numbers.Real) and 1e-100 <= float(value) < 1):
+        raise InputError(f"{name} is {value!r}; give a probability above 0 (at least 1e-100) and below 1.")
+    return float(value)
+
+
+def require_size(space: Space) -> None:
+    REWARD_ENTRIES.require(space.size, "This problem has")
+    STAGE_PAIRS.require(space.horizon * math.comb(space.cells, 2), "This problem has")
+
+
+def require_listable(space: Space) -> None:
+    """The whole order is worked out on a list of all trajectories, with dense algebra on the reward."""
+    require_size(space)
+    TRAJECTORIES.require(space.cells**space.horizon, "This problem has")
+    CONE_PARAMETERS.require(space.parameters, "This problem has")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Options that a method does not use are refused, and held as None or 0."""
+
+    space: Space
+    method: str
+    epsilon: float | None = None
+    delta: float | None = None
+    slack: float | None = None
+    audit: int = 0
+    seed: int = 0
+    budget: int | None = None
+
+    def __post_init__(self) -> None:
+        require_choice("method", self.method, NOISY_METHODS + EXACT_METHODS)
+        require_size(self.space)
+        clean: dict[str, float] = {
+            "seed": whole("seed", self.seed, 0, 2**31 - 1),
+            "audit": whole("audit", self.audit, 0, 100_000),
+        }
+        if self.budget is not None:
+            clean["budget"] = whole("budget", self.budget, 0, MOST_QUERIES)
+        if self.noisy:
+            clean |= {"epsilon": real("epsilon", self.epsilon, 1e-5, 1e3), "delta": chance("delta", self.delta)}
+        elif self.epsilon is not None or self.delta is not None:
+            raise InputError(f"Method {self.method!r} takes answers to be exact; leave out epsilon and delta.")
+        if self.slack is not None:
+            self._only_for("sere", "slack")
+            clean["slack"] = real("slack", self.slack, 0, 1.5)
+            if self.slack == 0 and self.budget is None:
+                raise InputError(
+                    "With slack 0 the search for a basis usually never ends; give a budget, or more slack."
+                )
+        if self.audit:
+            self._only_for("guided", "audit")
+        if self.method == "guided":
+            require_listable(self.space)
+        for name, value in clean.items():
+            object.__setattr__(self, name, value)
+
+    def _only_for(self, method: str, option: str) -> None:
+        if self.method != method:
+            raise InputError(f"{option} belongs to method {method!r}, not {self.method!r}; leave it out.")
+
+    @property
+    def noisy(self) -> bool:
+        return self.method in NOISY_METHODS
+
+    @property
+    def accuracy(self) -> tuple[float, float]:
+        """The (ε, δ) of a method for noisy answers."""
+        assert self.epsilon is not None and self.delta is not None
+        return self.epsilon, self.delta
