@@ -90,8 +90,8 @@ class Engine:
         self._method, self._absorbed = method, len(complete)
         return method
 
-    def questions(self, few_rounds: bool = False) -> list[Question]:
-        """The open questions, cut down evenly to what the budget has left. Opens a round if none is open."""
+    def questions(self, few_rounds: bool = False, most: int = MOST_QUERIES) -> list[Question]:
+        """The open questions, cut down evenly to `most` answers and to the budget. Opens a round if none is open."""
         space = self.settings.space
         if not (self.ledger.current or self._finished):
             # The constant keeps this stream apart from a simulated oracle's with the same seed.
@@ -103,7 +103,7 @@ class Engine:
                 self.record(asked)
         if not (tally := self.ledger.current):
             return []
-        times = _within(tally.open, self.left)
+        times = _within(tally.open, min(most, self.left))
         wanted = np.flatnonzero(times)
         sides = space.decode(tally.asked.first[wanted]), space.decode(tally.asked.second[wanted])
         return list(map(Question, (tally.start + wanted).tolist(), *sides, times[wanted].tolist()))

@@ -16,7 +16,7 @@ from prefopt.elicitation.settings import Settings
 from prefopt.errors import InputError
 from prefopt.status import Stopped
 
-Progress = Callable[[int], object]
+OnRound = Callable[[int], object]
 
 
 class Session:
@@ -82,13 +82,17 @@ class Session:
         """What the answers so far show."""
         return self._engine.result(self._engine.stopped())
 
-    def run(self, oracle: Callable[..., int], *, progress: Progress | None = None) -> ElicitedReward | IdentifiedOrder:
+    def run(self, oracle: Callable[..., int], *, progress: OnRound | None = None) -> ElicitedReward | IdentifiedOrder:
         """Put the remaining questions to an oracle. If it raises an error, the session keeps its earlier answers."""
         return drive(self._engine, oracle, progress)
 
 
-def drive(engine: Engine, oracle: Callable[..., int], progress: Progress | None) -> ElicitedReward | IdentifiedOrder:
-    """Ask until the run is over. Ctrl-C, or the end of an enclosing run, returns the result so far."""
+def drive(engine: Engine, oracle: Callable[..., int], progress: OnRound | None) -> ElicitedReward | IdentifiedOrder:
+    return engine.result(ask_all(engine, oracle, progress))
+
+
+def ask_all(engine: Engine, oracle: Callable[..., int], progress: OnRound | None) -> Stopped | None:
+    """Ask until the run is over, Ctrl-C is pressed or an enclosing run ends, and say which."""
     if not callable(oracle):
         raise InputError(f"The oracle is {oracle!r}; give a function of two trajectories.")
     # The run is not entered, so that Ctrl-C also reaches an oracle that is waiting for a person.
@@ -98,10 +102,10 @@ def drive(engine: Engine, oracle: Callable[..., int], progress: Progress | None)
             _answer_round(engine, oracle, questions)
             if progress:
                 progress(engine.ledger.queries)
-        return engine.result(run.stopped(False) if run.expired else engine.stopped())
+        return run.stopped(False) if run.expired else engine.stopped()
     except KeyboardInterrupt:
         engine.recover()
-        return engine.result(Stopped.INTERRUPTED)
+        return Stopped.INTERRUPTED
 
 
 def _answer_round(engine: Engine, oracle: Callable[..., int], questions: list[Question]) -> None:

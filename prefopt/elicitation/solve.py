@@ -7,7 +7,7 @@ from prefopt.elicitation.engine import Engine
 from prefopt.elicitation.oracles import Comparer, Oracle
 from prefopt.elicitation.questions import Space
 from prefopt.elicitation.result import ElicitedReward, IdentifiedOrder
-from prefopt.elicitation.session import Progress, drive
+from prefopt.elicitation.session import OnRound, drive
 from prefopt.elicitation.settings import EXACT_METHODS, NOISY_METHODS, Settings
 from prefopt.errors import require_choice
 
@@ -24,7 +24,7 @@ def elicit_reward(
     seed: int = 0,
     budget: int | None = None,
     slack: float | None = None,
-    progress: Progress | None = None,
+    progress: OnRound | None = None,
 ) -> ElicitedReward:
     """A reward within `epsilon` of the respondent's with probability 1 − `delta`, from Bradley-Terry answers.
 
@@ -56,7 +56,7 @@ def identify_order(
     known: Iterable[Sequence[Any]] = (),
     seed: int = 0,
     budget: int | None = None,
-    progress: Progress | None = None,
+    progress: OnRound | None = None,
 ) -> IdentifiedOrder:
     """A reward that orders trajectories as a deterministic respondent does.
 

@@ -1,0 +1,138 @@
+"""The options that describe an elicitation, and how they start a run or are held against a resumed one."""
+
+import dataclasses
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from prefopt.cli.options import option
+from prefopt.cli.terminal import notice
+from prefopt.errors import InputError, listing
+
+if TYPE_CHECKING:
+    from prefopt.elicitation.questions import Floats
+    from prefopt.elicitation.result import Comparison
+    from prefopt.elicitation.settings import Settings
+    from prefopt.io.trajectory_text import Vocabulary
+    from prefopt.io.transcript import Setup
+
+_METHODS = "For noisy answers: planned (default), anytime, sere. For consistent ones: guided, stagewise, offline."
+_DEFAULT_ACCURACY = {"epsilon": 0.5, "delta": 0.1}
+
+
+@dataclass
+class Problem:
+    """Whatever is None was not given, and comes from the transcript or a default."""
+
+    states: Annotated[str | None, option("A,B|N", "The states' names, or how many there are.")] = None
+    actions: Annotated[str | None, option("A,B|N", "The actions' names, or how many there are.")] = None
+    horizon: Annotated[int | None, option("N", "The steps in a trajectory.")] = None
+    method: Annotated[str | None, option("NAME", _METHODS)] = None
+    epsilon: Annotated[float | None, option("E", "The error allowed in the reward, in log-odds. Default: 0.5.")] = None
+    delta: Annotated[float | None, option("D", "The chance allowed of a larger error. Default: 0.1.")] = None
+    slack: Annotated[float | None, option("L", "sere: its λ. Default: epsilon / (states × actions).")] = None
+    audit: Annotated[int | None, option("N", "guided: also ask N implied questions, as a test.")] = None
+    known: Annotated[Path | None, option("CSV", "guided: comparisons that are already answered.")] = None
+    seed: Annotated[int | None, option("N", "Seed of the randomised steps. Default: 0.")] = None
+    budget: Annotated[int | None, option("N", "The most answers in all. It may be changed on resuming.")] = None
+    simulate: Annotated[
+        str | None, option("CSV|random", "Answer from this reward table, or from a uniform reward in [0, 1].")
+    ] = None
+
+    @property
+    def reward_file(self) -> Path | None:
+        return None if self.simulate in (None, "random") else Path(str(self.simulate))
+
+    def resolve(self, earlier: "Setup | None") -> tuple["Setup", "Floats | None"]:
+        """The run's setup, which must agree with its transcript's if it has one, and the reward to simulate."""
+        from prefopt.elicitation.settings import NOISY_METHODS, Settings
+        from prefopt.io.transcript import PERSON, Setup
+
+        words = self._vocabulary(earlier)
+        given = {name: getattr(self, name) for name in ("method", "epsilon", "delta", "slack", "audit", "seed")}
+        given = {name: value for name, value in given.items() if value is not None}
+        if earlier:
+            _require_same(given, vars(earlier.settings))
+            settings = earlier.settings
+        else:
+            method = given.setdefault("method", "planned")
+            defaults: dict[str, Any] = _DEFAULT_ACCURACY if method in NOISY_METHODS else {}
+            settings = Settings(words.space, **(defaults | given), budget=self.budget)
+        truth = self._truth(words, settings.seed)
+        respondent = PERSON if truth is None else f"simulated {zlib.crc32(repr(truth.tolist()).encode()):08x}"
+        setup = Setup(words, settings, self._known(words, settings), respondent)
+        if earlier and self.known and setup.known != earlier.known:
+            raise InputError(f"{self.known}: the transcript began with other known answers. Leave out --known.")
+        if earlier and truth is not None and respondent != earlier.respondent:
+            source = "a person" if earlier.respondent == PERSON else "another reward"
+            raise InputError(f"The transcript holds the answers of {source}. Simulate with a new transcript.")
+        return earlier or setup, truth
+
+    def _vocabulary(self, earlier: "Setup | None") -> "Vocabulary":
+        from prefopt.io.reward_table import names_in_reward
+        from prefopt.io.table import read_table
+        from prefopt.io.trajectory_text import Vocabulary
+
+        given: dict[str, Any] = {"states": _names(self.states, "s"), "actions": _names(self.actions, "a")}
+        given = {name: value for name, value in (given | {"horizon": self.horizon}).items() if value is not None}
+        if earlier:
+            _require_same(given, dataclasses.asdict(earlier.vocabulary))
+            return earlier.vocabulary
+        found = names_in_reward(read_table(self.reward_file)) if self.reward_file else (None, None, None)
+        parts: dict[str, Any] = dict(zip(("states", "actions", "horizon"), found, strict=True)) | given
+        if missing := [f"--{name}" for name, value in parts.items() if value is None]:
+            raise InputError(
+                f"A new run needs {', '.join(missing)}, as in: --states dock,sea --actions wait,sail --horizon 2. "
+                "To resume a run, name its transcript."
+            )
+        return Vocabulary(**parts)
+
+    def _truth(self, words: "Vocabulary", seed: int) -> "Floats | None":
+        import numpy as np
+
+        from prefopt.io.reward_table import read_reward
+        from prefopt.io.table import read_table
+
+        if self.reward_file:
+            return read_reward(read_table(self.reward_file), words)
+        return np.random.default_rng(seed).random(words.space.shape) if self.simulate else None
+
+    def _known(self, words: "Vocabulary", settings: "Settings") -> tuple["Comparison", ...]:
+        from prefopt.elicitation.engine import Engine
+        from prefopt.io.table import read_table
+        from prefopt.io.trajectory_text import read_answered
+
+        if self.known is None:
+            return ()
+        table = read_table(self.known)
+        comparisons, notices = read_answered(table, words)
+        for line in notices:
+            notice(line)
+        if conflict := getattr(Engine(settings, comparisons.values()).result(None), "conflict", ()):
+            row_of = {comparison: int(table.rows[position]) for position, comparison in comparisons.items()}
+            rows = sorted(row_of[comparison] for comparison in conflict)
+            raise InputError(
+                f"{self.known}: no Markov reward fits rows {listing(rows, 40)} together. Correct or remove one of them."
+            )
+        return tuple(comparisons.values())
+
+
+def _names(text: str | None, prefix: str) -> tuple[str, ...] | None:
+    from prefopt.elicitation.settings import REWARD_ENTRIES
+
+    if text is None:
+        return None
+    if text.strip().removeprefix("-").isdecimal() and len(text) < 100:
+        REWARD_ENTRIES.require(int(text), "This problem has at least")
+        return tuple(f"{prefix}{number}" for number in range(int(text)))
+    return tuple(name.strip() for name in text.split(","))
+
+
+def _require_same(given: dict[str, Any], recorded: dict[str, Any]) -> None:
+    for name, value in given.items():
+        if value != recorded[name]:
+            raise InputError(
+                f"The transcript was started with {name} {recorded[name]!r}, not {value!r}. "
+                f"Leave out --{name} to resume it, or name a new transcript."
+            )
