@@ -21,13 +21,12 @@ class Limit:
 
 
 FILE_BYTES = Limit(1 << 30, "bytes", "Split the file, or build the order in Python.")
-CLOSURE_CLASSES = Limit(
-    20_000, "classes to compare with one another", "Work on a suborder, or merge near-equal items into ties."
-)
-PARETO_CLASSES = Limit(
-    100_000, "distinct score rows to compare with one another", "Round the scores, or work on fewer rows."
-)
+TABLE_CELLS = Limit(100_000_000, "cells", "Delete the rows and columns that are not needed.")
+_FEWER_CLASSES = "Work on a suborder, or round scores so that near-equal items tie."
+CLOSURE_CLASSES = Limit(50_000, "classes to compare with one another", _FEWER_CLASSES)
+MATRIX_CLASSES = Limit(15_000, "classes to compare with one another", _FEWER_CLASSES)
+RANK_CELLS = Limit(100_000_000, "ranks (items × rankings)", "Use fewer rankings or fewer items.")
 CONCEPTS = Limit(50_000, "concepts or more", "Drop objects or attributes from the context.")
-CRITICAL_PAIRS = Limit(50_000, "critical pairs", "Use method 'auto', which does not list their conflicts.")
-MODEL_TERMS = Limit(6_000_000, "terms", "Use method 'auto', which builds no complete model.")
-UTILITY_CELLS = Limit(100_000_000, "utility values", "Use method 'auto', which needs far fewer objectives.")
+CRITICAL_PAIRS = Limit(10_000_000, "critical pairs", "Work on a suborder, or use method 'width'.")
+MODEL_ROWS = Limit(2_000_000, "constraints", "Use the default method, which builds no complete model.")
+UTILITY_CELLS = Limit(20_000_000, "utility values", "Use method 'auto', which needs far fewer objectives.")

@@ -1,0 +1,1 @@
+"""Preorders, their quotients by ties, and the basic algorithms on them."""

@@ -1,0 +1,266 @@
+"""Preferences over labelled items: strict, tied, incomparable or never asked."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from enum import StrEnum
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from prefopt.errors import InputError, counted, listing, require_choice
+from prefopt.order.chains import Dilworth, dilworth
+from prefopt.order.concepts import concept_lattice
+from prefopt.order.pairs import numbered_pairs, pairs_quotient
+from prefopt.order.pareto import pareto_quotient, ranking_ranks, score_frame, score_ranks
+from prefopt.order.poset import Ints
+from prefopt.order.quotient import Quotient
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+Item = Hashable
+Pairs = Iterable[Sequence[Item]]
+
+
+class Relation(StrEnum):
+    """How one item stands to another."""
+
+    BETTER = "better"
+    WORSE = "worse"
+    TIED = "tied"
+    INCOMPARABLE = "incomparable"
+    UNASKED = "unasked"
+
+
+class Preorder:
+    """An immutable preference relation. Build one with a `from_` method or `read_order`.
+
+    Tied items form a class. Covers, chains and antichains are over classes, each named by its first item.
+
+    >>> order = Preorder.from_pairs([("tea", "water"), ("coffee", "water")], ties=[("tea", "chai")])
+    >>> order.classes
+    (('tea', 'chai'), ('coffee',), ('water',))
+    >>> order.width, order.height, order.compare("chai", "water").value
+    (2, 2, 'better')
+    """
+
+    def __init__(self, items: Iterable[Item], quotient: Quotient, apart: Ints | None = None) -> None:
+        """`apart` holds the class pairs declared incomparable. None means that every unordered pair is."""
+        self._items = tuple(items)
+        self._quotient = quotient
+        self._poset = quotient.poset
+        self._apart = None if apart is None else np.unique(np.sort(apart, axis=1), axis=0)
+
+    @classmethod
+    def from_pairs(
+        cls,
+        pairs: Pairs,
+        *,
+        ties: Pairs = (),
+        incomparable: Pairs = (),
+        items: Iterable[Item] | None = None,
+        cycles: str = "error",
+    ) -> "Preorder":
+        """The transitive closure of (better, worse) pairs and ties, in close to linear time.
+
+        `items`, if given, lists every item. A cycle is an error, unless `cycles="merge"` ties its items.
+        """
+        require_choice("cycles", cycles, ("error", "merge"))
+        index, closed = _numbered(items), items is not None
+        strict = numbered_pairs(pairs, index, "pairs", closed=closed)
+        tied = numbered_pairs(ties, index, "ties", closed=closed)
+        apart = numbered_pairs(incomparable, index, "incomparable", closed=closed)
+        if not index:
+            raise InputError("The order is empty; give at least one pair or item.")
+        return numbered_order(list(index), strict, tied, apart, merge_cycles=cycles == "merge")
+
+    @classmethod
+    def from_scores(cls, table: Any, *, minimize: Iterable[Hashable] = ()) -> "Preorder":
+        """The Pareto order of a DataFrame's rows, or of a 2-d array's, whose items are 0..n-1.
+
+        Larger is better, except in the columns named in `minimize`. Scores are compared exactly.
+        """
+        frame = score_frame(table)
+        return cls(frame.index.tolist(), pareto_quotient(score_ranks(frame, minimize)))
+
+    @classmethod
+    def from_rankings(cls, rankings: Iterable[Sequence[Any]], *, items: Iterable[Item] | None = None) -> "Preorder":
+        """What all the rankings agree on. Each lists items best first, with a set or list for a tie.
+
+        The items that a ranking leaves out are tied last in it.
+        """
+        index = _numbered(items)
+        ranks = ranking_ranks(rankings, index, closed=items is not None)
+        return cls(index, pareto_quotient(ranks))
+
+    @classmethod
+    def from_context(cls, table: Any) -> "Preorder":
+        """The concept lattice of a Boolean table of objects by attributes. The more general concept is better.
+
+        A concept is named by its attributes, as in "{flies, swims}".
+        """
+        labels, poset = concept_lattice(table)
+        return cls(labels, Quotient(poset, np.arange(poset.size)))
+
+    @classmethod
+    def from_networkx(cls, graph: "nx.DiGraph", *, cycles: str = "error") -> "Preorder":
+        """From edges that run from better to worse. Edges both ways between two nodes are a tie."""
+        if not graph.is_directed():
+            raise InputError("The graph is undirected; give a DiGraph whose edges run from better to worse.")
+        ties = [(first, second) for first, second in graph.edges() if graph.has_edge(second, first)]
+        pairs = [(first, second) for first, second in graph.edges() if not graph.has_edge(second, first)]
+        return cls.from_pairs(pairs, ties=ties, items=graph.nodes, cycles=cycles)
+
+    @property
+    def items(self) -> tuple[Item, ...]:
+        """The labels, in the order first seen."""
+        return self._items
+
+    @cached_property
+    def classes(self) -> tuple[tuple[Item, ...], ...]:
+        """The groups of tied items. No class comes after a worse one."""
+        return tuple(map(self._labels, self._quotient.members))
+
+    @cached_property
+    def covers(self) -> tuple[tuple[Item, Item], ...]:
+        """The (better, worse) pairs with nothing between them."""
+        better, worse = self._poset.covers.T
+        return tuple(zip(self._class_labels(better), self._class_labels(worse), strict=True))
+
+    @property
+    def maximal(self) -> tuple[Item, ...]:
+        """Every item that none is better than."""
+        return self._labels(np.flatnonzero(self._poset.depth[self._quotient.class_of] == 0).tolist())
+
+    @property
+    def is_total(self) -> bool:
+        """Whether any two items are ordered or tied."""
+        return self._poset.is_chain
+
+    @property
+    def height(self) -> int:
+        """The number of classes in a longest chain."""
+        return int(self._poset.depth.max()) + 1
+
+    @property
+    def width(self) -> int:
+        """The number of classes in a largest antichain."""
+        return len(self._dilworth.antichain)
+
+    @property
+    def chain_cover(self) -> tuple[tuple[Item, ...], ...]:
+        """The fewest chains that hold every class, each best first."""
+        return tuple(map(self._class_labels, self._dilworth.chains))
+
+    @property
+    def antichain(self) -> tuple[Item, ...]:
+        """A largest set of classes of which no two are ordered."""
+        return self._class_labels(self._dilworth.antichain)
+
+    @cached_property
+    def unasked(self) -> int:
+        """How many pairs of items are neither ordered, tied nor declared incomparable."""
+        if self._apart is None or self.is_total:
+            return 0
+        sizes = self._quotient.sizes
+        strict = sizes @ (self._poset.count_at_or_above(self._quotient.class_of) - sizes)
+        return int((len(self) ** 2 - sizes @ sizes) // 2 - strict - sizes[self._apart].prod(axis=1).sum())
+
+    def compare(self, first: Item, second: Item) -> Relation:
+        """How `first` stands to `second`."""
+        one, other = self._quotient.class_of[item_positions(self, [first, second])].tolist()
+        if one == other:
+            return Relation.TIED
+        pair = (min(one, other), max(one, other))
+        if self._poset.reaches(*pair):
+            return Relation.BETTER if one < other else Relation.WORSE
+        declared = self._apart is None or (self._apart == pair).all(axis=1).any()
+        return Relation.INCOMPARABLE if declared else Relation.UNASKED
+
+    def linear_extensions(self) -> Iterator[tuple[Item, ...]]:
+        """Each way to list the items best first, with tied items side by side. They are made one at a time."""
+        import networkx as nx
+
+        graph = nx.DiGraph()
+        graph.add_nodes_from(range(self._poset.size))
+        graph.add_edges_from(self._poset.edges.tolist())
+        for extension in nx.all_topological_sorts(graph):
+            yield self._labels(self._quotient.lift(np.array(extension)).tolist())
+
+    def suborder(self, items: Iterable[Item]) -> "Preorder":
+        """The order between these items, with what the others implied about them."""
+        labels = list(_numbered(items))
+        if not labels:
+            raise InputError("The suborder is empty; give at least one item.")
+        kept, class_of = np.unique(self._quotient.class_of[item_positions(self, labels)], return_inverse=True)
+        apart = self._apart
+        if apart is not None:
+            apart = np.searchsorted(kept, apart[np.isin(apart, kept).all(axis=1)])
+        return Preorder(labels, Quotient(self._poset.restricted(kept), class_of), apart)
+
+    def to_networkx(self) -> "nx.DiGraph":
+        """Every item as a node, covers as edges from better to worse, and ties as edges both ways."""
+        import networkx as nx
+
+        graph = nx.DiGraph()
+        graph.add_nodes_from(self.items)
+        graph.add_edges_from(self.covers)
+        for first, *others in self.classes:
+            graph.add_edges_from(edge for other in others for edge in ((first, other), (other, first)))
+        return graph
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __repr__(self) -> str:
+        return f"<Preorder of {counted(len(self), 'item')} in {counted(self._poset.size, 'class', 'classes')}>"
+
+    @cached_property
+    def _index(self) -> dict[Item, int]:
+        return _numbered(self._items)
+
+    @cached_property
+    def _dilworth(self) -> Dilworth:
+        return dilworth(self._poset)
+
+    def _labels(self, positions: Iterable[int]) -> tuple[Item, ...]:
+        return tuple(map(self._items.__getitem__, positions))
+
+    def _class_labels(self, classes: Sequence[int] | Ints) -> tuple[Item, ...]:
+        return self._labels(self._quotient.representative[classes].tolist())
+
+
+def numbered_order(items: Sequence[Item], strict: Ints, ties: Ints, apart: Ints, *, merge_cycles: bool) -> Preorder:
+    """As `Preorder.from_pairs`, from arrays of positions in `items`."""
+    quotient = pairs_quotient(items, strict, ties, apart, merge_cycles=merge_cycles)
+    return Preorder(items, quotient, quotient.class_of[apart])
+
+
+def quotient_of(order: Preorder) -> Quotient:
+    """The numbered form on which the algorithms work. It is not part of the public interface."""
+    if not isinstance(order, Preorder):
+        raise InputError(f"Expected a Preorder, not a {type(order).__name__}; build one with Preorder.from_pairs.")
+    return order._quotient
+
+
+def item_positions(order: Preorder, labels: Iterable[Item]) -> Ints:
+    """Where each label stands in `order.items`."""
+    try:
+        return np.fromiter(map(order._index.__getitem__, labels), dtype=np.int64)
+    except KeyError as error:
+        raise InputError(f"{error.args[0]!r} is not an item. The items are {listing(order.items)}.") from None
+
+
+def class_labels(order: Preorder, classes: Sequence[int] | Ints) -> tuple[Item, ...]:
+    """The first item of each of these classes."""
+    return order._class_labels(classes)
+
+
+def _numbered(items: Iterable[Item] | None) -> dict[Item, int]:
+    labels = [] if items is None else items.tolist() if isinstance(items, np.ndarray) else list(items)
+    index = dict(zip(labels, range(len(labels)), strict=True))
+    if len(index) < len(labels):
+        repeated = [label for label, count in Counter(labels).items() if count > 1]
+        raise InputError(f"The items name {listing(repeated)} more than once; name each once.")
+    return index
