@@ -1,5 +1,6 @@
 """What a run found, kept apart from why it ended."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 
 
@@ -19,3 +20,12 @@ class Stopped(StrEnum):
     TIME_LIMIT = "time_limit"
     BUDGET = "budget"
     INTERRUPTED = "interrupted"
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The bounds on the optimum, some seconds into a run. A `progress` callback gets one whenever they move."""
+
+    lower: float
+    upper: float
+    seconds: float

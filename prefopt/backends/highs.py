@@ -15,7 +15,7 @@ import pyomo.environ as pyo
 from pyomo.common.collections import ComponentMap
 from pyomo.common.errors import InfeasibleConstraintException
 from pyomo.repn import generate_standard_repn
-from pyomo.repn.plugins.standard_form import LinearStandardFormCompiler
+from pyomo.repn.plugins.standard_form import LinearStandardFormCompiler, StandardFormFormat
 from scipy import sparse
 
 from prefopt.backends.outcome import Outcome
@@ -75,7 +75,7 @@ def _compile(model: pyo.ConcreteModel) -> _Problem:
     # The compiler takes linear expressions only, so it sees the constraints alone.
     objective.deactivate()
     try:
-        form = LinearStandardFormCompiler().write(model, mixed_form=True, set_sense=None)
+        form = LinearStandardFormCompiler().write(model, format=StandardFormFormat.MIXED_STANDARD_FORM, set_sense=None)
     except ValueError as error:
         raise InputError(f"HiGHS takes linear constraints only. {error}") from error
     finally:

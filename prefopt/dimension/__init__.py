@@ -1,0 +1,1 @@
+"""How many objectives an order needs: its dimension, a realizer and a utility."""

@@ -9,14 +9,7 @@ from prefopt import InputError
 from prefopt.backends.run import Expired, Run
 
 
-@pytest.fixture(autouse=True)
-def default_handler():
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, previous)
-
-
-def test_ctrl_c_ends_the_run_and_those_around_it():
+def test_ctrl_c_ends_the_run_and_those_around_it(ctrl_c):
     with Run() as outer:
         with Run(60) as inner:
             signal.raise_signal(signal.SIGINT)

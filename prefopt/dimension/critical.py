@@ -1,0 +1,120 @@
+"""Critical pairs, which turn dimension into a colouring problem.
+
+Linear extensions realize an order exactly when each critical pair is reversed in one of them. A set of pairs can be
+reversed together exactly when it holds no alternating cycle: pairs in a ring, each one's lowered element at or above
+the next one's raised element. A colour is such a set.
+"""
+
+import heapq
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from prefopt import limits
+from prefopt.order.poset import Bools, Ints, Poset, neighbours, submatrix, unpack
+
+
+class CriticalPairs:
+    """Pair p asks some extension to put `raised[p]` before `lowered[p]`, which is incomparable with it.
+
+    All that is below the raised element is below the lowered one, and all that is above the lowered element is above
+    the raised one. Elements in no pair play no part, so these arrays and `at_least` number the others afresh, and
+    `elements` gives their numbers in the poset.
+    """
+
+    def __init__(self, poset: Poset) -> None:
+        self.poset = poset
+        critical = _critical_matrix(poset)
+        limits.CRITICAL_PAIRS.require(int(np.count_nonzero(critical)), "This order has")
+        self.elements = np.flatnonzero(critical.any(axis=0) | critical.any(axis=1))
+        self.raised, self.lowered = np.nonzero(submatrix(critical, self.elements, self.elements))
+        self.at_least: Bools = submatrix(poset.matrix, self.elements, self.elements)
+        np.fill_diagonal(self.at_least, True)
+
+    def __len__(self) -> int:
+        return len(self.raised)
+
+    def ends(self, pairs: Sequence[int] | Ints) -> Ints:
+        """The (raised, lowered) elements of these pairs, numbered as in the poset."""
+        chosen = np.asarray(pairs, dtype=np.int64)
+        return self.elements[np.column_stack([self.raised[chosen], self.lowered[chosen]])]
+
+    def arcs(self, tails: Ints, heads: Ints) -> Bools:
+        """Whether each of `tails` can be followed by each of `heads` in an alternating cycle."""
+        return submatrix(self.at_least, self.lowered[tails], self.raised[heads])
+
+    def conflicts(self, some: Ints, others: Ints) -> Bools:
+        """Whether each of `some` and each of `others` form an alternating cycle by themselves."""
+        return self.arcs(some, others) & submatrix(self.at_most, self.raised[some], self.lowered[others])
+
+    def short_cycles(self, pairs: Ints, most: int) -> list[list[int]]:
+        """Up to `most` alternating cycles among these pairs, each the shortest through one of them."""
+        graph = sparse.csr_array(self.arcs(pairs, pairs))
+        component = csgraph.connected_components(graph, connection="strong")[1]
+        cyclic = np.flatnonzero(np.bincount(component)[component] > 1)
+        if not len(cyclic):
+            return []
+        pairs, graph = pairs[cyclic], graph[cyclic][:, cyclic]
+        starts = np.unique(np.linspace(0, len(pairs) - 1, most).astype(int))
+        distance, previous = csgraph.shortest_path(
+            graph, "D", unweighted=True, indices=starts, return_predecessors=True
+        )
+        lasts = np.where(self.arcs(pairs, pairs[starts]).T, distance, np.inf).argmin(axis=1)
+        cycles = set()
+        for start, last, before in zip(starts.tolist(), lasts.tolist(), previous, strict=True):
+            cycle = [last]
+            while cycle[-1] != start:
+                cycle.append(before[cycle[-1]])
+            cycles.add(tuple(sorted(pairs[cycle].tolist())))
+        return [list(cycle) for cycle in sorted(cycles)]
+
+    def realizer(self, colouring: Ints) -> Ints:
+        """One linear extension of the poset per colour in use, reversing that colour's pairs."""
+        colours = np.unique(colouring[colouring >= 0])
+        return np.array([extension(self.poset, self.ends(np.flatnonzero(colouring == colour))) for colour in colours])
+
+    @cached_property
+    def difficulty(self) -> NDArray[np.float64]:
+        """For each pair, the pairs that can come before it in a cycle times those that can come after."""
+        size = len(self.elements)
+        before = np.einsum("ij,j->i", self.at_most, np.bincount(self.lowered, minlength=size))
+        after = np.einsum("ij,j->i", self.at_least, np.bincount(self.raised, minlength=size))
+        return before[self.raised].astype(float) * after[self.lowered]
+
+    @cached_property
+    def at_most(self) -> Bools:
+        return np.ascontiguousarray(self.at_least.T)
+
+
+def _critical_matrix(poset: Poset) -> Bools:
+    better, everything = poset.matrix, (1 << poset.size) - 1
+    shares_below, shares_above = [everything] * poset.size, [everything] * poset.size
+    below = [0] * poset.size
+    for upper, lower in poset.covers[::-1].tolist():
+        below[upper] |= below[lower] | 1 << lower
+    for upper, lower in poset.covers.tolist():
+        shares_below[upper] &= poset.above[lower]
+        shares_above[lower] &= below[upper]
+    critical = unpack(shares_below, poset.size) & unpack(shares_above, poset.size).T & ~better.T
+    np.fill_diagonal(critical, False)
+    return critical
+
+
+def extension(poset: Poset, demands: Ints) -> list[int]:
+    """The first linear extension that meets the (earlier, later) demands, which must close no cycle."""
+    edges = np.concatenate([poset.edges, demands])
+    children = neighbours(poset.size, edges[:, 0], edges[:, 1])
+    waiting = np.bincount(edges[:, 1], minlength=poset.size).tolist()
+    ready = [element for element in range(poset.size) if not waiting[element]]
+    listed = []
+    while ready:
+        listed.append(element := heapq.heappop(ready))
+        for child in children[element]:
+            waiting[child] -= 1
+            if not waiting[child]:
+                heapq.heappush(ready, child)
+    return listed

@@ -1,0 +1,77 @@
+"""The answer to "how many objectives does this order need?"."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from prefopt.dimension.bounds import Bounds
+from prefopt.dimension.check import check_ranks, is_clique, item_index
+from prefopt.errors import SolverError
+from prefopt.order.preorder import Preorder, class_labels, quotient_of
+from prefopt.status import Status, Stopped
+
+
+@dataclass(frozen=True, eq=False)
+class DimensionResult:
+    """Bounds on the dimension, with the evidence for each.
+
+    `utility` has a row per item and `upper` columns, and its Pareto order was checked to be exactly the order.
+    `lower_source` says what proves `lower`. For "clique", no linear extension can put the first item before the second
+    in two of the `witness` pairs, and that was checked. For "sat", the solver found that the `witness` pairs need
+    `lower` extensions. "orientation" is the polynomial test for dimension 2. "cpsat" and "milp" are a solver's word.
+    """
+
+    status: Status
+    stopped: Stopped
+    lower: int
+    upper: int
+    lower_source: str
+    method: str
+    seconds: float
+    witness: tuple[tuple[Hashable, Hashable], ...] = field(repr=False)
+    utility: pd.DataFrame = field(repr=False)
+    order: Preorder = field(repr=False)
+
+    @cached_property
+    def realizer(self) -> tuple[tuple[Hashable, ...], ...]:
+        """One linear extension per objective: the items best first, with tied items side by side."""
+        class_of, items = quotient_of(self.order).class_of, self.order.items
+        sortings = (np.lexsort((class_of, -column)) for column in self.utility.to_numpy().T)
+        return tuple(tuple(map(items.__getitem__, sorting.tolist())) for sorting in sortings)
+
+
+def checked_result(
+    order: Preorder, bounds: Bounds, method: str, stopped: Stopped, seconds: float, *, levels: np.ndarray | None = None
+) -> DimensionResult:
+    """Lift bounds on the quotient to the items, and check them. `levels` replaces ranks as the classes' values."""
+    quotient, proof = quotient_of(order), bounds.proof
+    if levels is None:
+        ranks = np.argsort(bounds.realizer, axis=1)
+        levels = quotient.poset.size - 1 - ranks
+    else:
+        ranks = np.array([np.unique(-row, return_inverse=True)[1] for row in levels])
+    if wrong := check_ranks(order, ranks.T[quotient.class_of], 1).wrong:
+        raise SolverError(f"Method '{method}' gave a utility that fails its check at {wrong[0]}. Please report this.")
+    sound = proof.source != "clique" or (len(proof.pairs) == proof.value and is_clique(quotient.poset, proof.pairs))
+    if not sound or bounds.lower > bounds.upper:
+        raise SolverError(f"Method '{method}' gave a lower bound that fails its check. Please report this.")
+    return DimensionResult(
+        status=Status.OPTIMAL if bounds.closed else Status.FEASIBLE,
+        stopped=stopped,
+        lower=bounds.lower,
+        upper=bounds.upper,
+        lower_source=proof.source,
+        method=method,
+        seconds=seconds,
+        witness=tuple(zip(*(class_labels(order, ends) for ends in proof.pairs.T), strict=True)),
+        utility=utility_table(order, levels.T[quotient.class_of]),
+        order=order,
+    )
+
+
+def utility_table(order: Preorder, values: np.ndarray) -> pd.DataFrame:
+    """One row per item, and the columns u1, u2, ..."""
+    return pd.DataFrame(values, index=item_index(order.items), columns=[f"u{k + 1}" for k in range(values.shape[1])])
