@@ -1,0 +1,1 @@
+"""The command line: parse, call, print. The library loads only once a command runs, so `--help` is quick."""

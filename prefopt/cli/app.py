@@ -1,0 +1,56 @@
+"""The commands, and how errors and Ctrl-C become exit statuses."""
+
+import io
+import os
+import sys
+import warnings
+
+import typer
+
+from prefopt.backends.run import solver_still_running
+from prefopt.cli import elicit, estimate, orders, solve
+from prefopt.cli.options import flattened
+from prefopt.cli.terminal import INTERRUPTED, notice, tell
+from prefopt.errors import PrefoptError, SolverError
+
+app = typer.Typer(
+    help="Exact answers, with evidence, from preferences with ties and incomparability. Start with 'solve FILE'.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (solve.solve, orders.order, orders.dimension, elicit.elicit, estimate.estimate):
+    app.command()(flattened(command))
+
+
+def execute(arguments: list[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: notice(str(message))
+            app(arguments, prog_name="prefopt")
+    except SystemExit as end:
+        return end.code if isinstance(end.code, int) else 1
+    except PrefoptError as error:
+        tell(f"Error: {error}")
+        return 1 if isinstance(error, SolverError) else 2
+    except MemoryError:
+        tell("Error: this job does not fit in memory. Work on a smaller input, or on a machine with more.")
+        return 2
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    status = execute()
+    if solver_still_running():
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
+    sys.exit(status)

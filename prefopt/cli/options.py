@@ -1,0 +1,106 @@
+"""Groups of options that several commands share."""
+
+import csv
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from prefopt.cli.terminal import notice
+from prefopt.errors import InputError
+
+if TYPE_CHECKING:
+    from prefopt.io.options import Reading
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else, on standard output.")]
+
+
+def option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, show_default=False)
+
+
+@dataclass
+class Source:
+    """The input file and how to read it."""
+
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table, PrefLib rankings or a formal context.")]
+    kind: Annotated[str | None, option("pairs|scores", "What the table is, if not as guessed.", "--as")] = None
+    sheet: Annotated[str | None, option("NAME", "The sheet of a workbook.")] = None
+    header_row: Annotated[int | None, option("N", "The row that holds the column names.")] = None
+    decimal: Annotated[str | None, option(".|,", "The decimal mark, where it is ambiguous.")] = None
+    cycles: Annotated[str, option("error|merge", "Refuse a cycle (default), or tie its items.")] = "error"
+    id: Annotated[str | None, option("COLUMN", "Scores: the column that names the rows.")] = None
+    columns: Annotated[str, option("A,B", "Scores: the criteria. Default: every numeric column.")] = ""
+    minimize: Annotated[str, option("A,B", "Scores: the criteria where smaller is better.")] = ""
+    missing: Annotated[str, option("error|drop|worst", "Scores: what to do about an empty cell.")] = "error"
+
+    def read(self, **more: Any) -> "Reading":
+        """Read the file, and put its notices on standard error."""
+        from prefopt.io.options import ReadOptions
+        from prefopt.io.read import read_file
+
+        options = dataclasses.asdict(self)
+        options.update(columns=_names(self.columns), minimize=_names(self.minimize))
+        reading = read_file(options.pop("file"), ReadOptions(**options, **more))
+        for line in reading.notices:
+            notice(line)
+        return reading
+
+
+@dataclass
+class Effort:
+    """What a solve may spend."""
+
+    time_limit: Annotated[
+        float, option("SECONDS", "Time for each question, after which it gives bounds. Default: 60.")
+    ] = 60
+    threads: Annotated[int | None, option("N", "Cores to use. Default: all.")] = None
+    seed: Annotated[int, option("N", "Seed of the randomised steps. Default: 0.")] = 0
+
+
+def flattened(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take a dataclass of options: Typer sees its fields as parameters of the command itself."""
+    own = inspect.signature(command).parameters.values()
+    groups = {
+        parameter.name: parameter.annotation
+        for parameter in own
+        if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation)
+    }
+
+    @functools.wraps(command)
+    def call(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
+        command(**values)
+
+    shared = [
+        parameter for group in reversed(groups.values()) for parameter in inspect.signature(group).parameters.values()
+    ]
+    parameters = [*(parameter for parameter in own if parameter.name not in groups), *shared]
+    call.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])  # type: ignore[attr-defined]
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return call
+
+
+def require_writable(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    """Refuse, before any long work, an output that could not be saved or would destroy another file of this run."""
+    taken = [path for path in inputs if path]
+    for path in filter(None, outputs):
+        for other in taken:
+            if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
+                raise InputError(f"{path}: this command also reads or writes that file. Choose another name.")
+        if not path.resolve().parent.is_dir() or (path.exists() and not path.is_file()):
+            raise InputError(f"{path}: cannot write a file there. Name a file in a folder that exists.")
+        taken.append(path)
+
+
+def _names(text: str) -> list[str]:
+    """Comma-separated names. One that holds a comma goes in double quotes."""
+    return [
+        name.strip() for name in next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), []) if name.strip()
+    ]

@@ -1,0 +1,64 @@
+"""The `order` and `dimension` commands."""
+
+import dataclasses
+from pathlib import Path
+from typing import Annotated
+
+from prefopt.backends.formulation import require_model_suffix
+from prefopt.cli.options import AsJson, Effort, Source, option, require_writable
+from prefopt.cli.show_orders import show_dimension, show_order, show_utility_check
+from prefopt.cli.terminal import finish, moving_bounds, tell
+from prefopt.errors import InputError
+
+UtilityFile = Annotated[Path | None, option("CSV", "Save the utility: a row per item, a column per objective.")]
+
+
+def order(source: Source, as_json: AsJson = False) -> None:
+    """Describe the order in a file: its classes, covers, width, height and best items."""
+    from prefopt.pipeline.job import Job
+    from prefopt.pipeline.orders import order_record
+    from prefopt.pipeline.solve import heading
+
+    reading = source.read()
+    finish(heading(reading, "order") | order_record(Job(reading)), as_json, show_order)
+
+
+def dimension(
+    source: Source,
+    effort: Effort,
+    method: Annotated[
+        str, option("NAME", "auto (default), cpsat or milp are exact; greedy and width are not.")
+    ] = "auto",
+    utility: UtilityFile = None,
+    write_model: Annotated[Path | None, option("FILE", "Save the complete MILP as .lp or .mps.")] = None,
+    check: Annotated[Path | None, option("CSV", "Check this utility of yours instead of finding one.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find how many objectives the order needs, and a utility with that many."""
+    from prefopt.dimension.check import check_utility
+    from prefopt.dimension.solve import dimension_model
+    from prefopt.io.by_item import read_utility, write_csv
+    from prefopt.pipeline.job import Job
+    from prefopt.pipeline.orders import dimension_record, utility_check_record
+    from prefopt.pipeline.solve import heading
+
+    require_writable([utility, write_model], [source.file, check])
+    if write_model:
+        require_model_suffix(write_model)
+    if check and (utility or write_model):
+        raise InputError("--check finds no utility and builds no model. Leave out --utility and --write-model.")
+    reading = source.read()
+    top = heading(reading, "dimension")
+    if check:
+        verdict = check_utility(reading.order, read_utility(check, reading.order, source.decimal))
+        finish(top | utility_check_record(verdict), as_json, show_utility_check)
+        return
+    with moving_bounds() as progress:
+        job = Job(reading, **dataclasses.asdict(effort), method=method, progress=progress)
+        record = top | dimension_record(job)
+    if utility:
+        write_csv(job.dimension.utility, utility)
+    finish(record, as_json, show_dimension)
+    if write_model:
+        dimension_model(reading.order, method="milp", objectives=job.dimension.upper).write(write_model)
+        tell(f"Wrote the model, with room for {job.dimension.upper} objectives, to {write_model}.")

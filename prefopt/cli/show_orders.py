@@ -1,0 +1,69 @@
+"""An order, its dimension and the check of a utility, in words."""
+
+from typing import Any
+
+from prefopt.cli.terminal import SHOWN_ROWS, heading, names, say, table
+from prefopt.errors import counted
+
+_SHOWN_OBJECTIVES = 16
+_PROOFS = {
+    "trivial": "any utility has an objective",
+    "clique": "{lower} comparisons each need an objective of their own (checked)",
+    "orientation": "the exact test for two objectives fails",
+    "sat": "the SAT solver proved that {fewer} are too few",
+    "cpsat": "CP-SAT proved that {fewer} are too few",
+    "milp": "HiGHS proved that {fewer} are too few",
+}
+_ENDINGS = {"time_limit": "The time limit came first.", "interrupted": "The run was interrupted."}
+
+
+def show_order(record: dict[str, Any]) -> None:
+    shape = "A total order" if record["width"] == 1 else "A partial order"
+    heading(f"{shape} of {counted(record['items'], 'item')} in {counted(record['classes'], 'class', 'classes')}.")
+    say(f"  {counted(record['covers'], 'cover')}, width {record['width']:,}, height {record['height']:,}.")
+    say(f"  Nothing is better than: {names(record['maximal'])}.")
+    if record["ties"]:
+        ties = [" = ".join(map(str, tied[:4])) + " = ..." * (len(tied) > 4) for tied in record["ties"]]
+        say(f"  Tied: {names(ties, 3)}.")
+    if record["unasked"]:
+        say(f"  Never asked, and not implied: {counted(record['unasked'], 'pair')}.")
+
+
+def show_dimension(record: dict[str, Any]) -> None:
+    lower, upper = record["lower"], record["upper"]
+    if lower == upper:
+        heading(f"{counted(upper, 'objective')} {'is' if upper == 1 else 'are'} needed, and enough (proved).")
+    else:
+        heading(f"Between {lower} and {upper} objectives are needed.")
+        say("  " + _ENDINGS.get(record["stopped"], f"The method '{record['method']}' is a heuristic; 'auto' is exact."))
+    if lower > 1:
+        say(f"  At least {lower}: {_PROOFS[record['lower_source']].format(lower=lower, fewer=lower - 1)}.")
+    say(f"  At most {upper}: the utility below gives exactly this order (checked).")
+    if record["method"] != "width" and upper > 1:
+        say(f"  The chain-cover heuristic of Drago, Mussi and Metelli uses {record['width']:,}.")
+    if record["unasked"]:
+        say(f"  {counted(record['unasked'], 'pair')} never asked had to count as incomparable.")
+
+    say()
+    columns = min(upper, _SHOWN_OBJECTIVES)
+    rows = sorted(record["utility"].items(), key=lambda row: -sum(row[1]))[:SHOWN_ROWS]
+    table(["item", *(f"u{k + 1}" for k in range(columns))], ([item, *values[:columns]] for item, values in rows))
+    if len(rows) < len(record["utility"]) or columns < upper:
+        say(f"  These are {len(rows)} of {len(record['utility']):,} rows and {columns} of {upper:,} columns.")
+        say("  --utility FILE.csv saves them all.")
+    say("  An item is at least as good as another exactly when none of its numbers is smaller.")
+
+
+def show_utility_check(record: dict[str, Any]) -> None:
+    if record["compatible"]:
+        heading("The utility gives exactly this order.")
+        return
+    heading(f"The utility gets {counted(record['count'], 'pair')} wrong.")
+    wrong = record["wrong"][:SHOWN_ROWS]
+    table(
+        ["first", "second", "in the order, first is", "under the utility"],
+        (list(pair.values()) for pair in wrong),
+        left=4,
+    )
+    if len(wrong) < record["count"]:
+        say(f"  and {record['count'] - len(wrong):,} more")

@@ -1,0 +1,37 @@
+"""The `solve` command: the main job."""
+
+import dataclasses
+from typing import Any
+
+from prefopt.cli.options import AsJson, Effort, Source, require_writable
+from prefopt.cli.orders import UtilityFile
+from prefopt.cli.show_orders import show_dimension, show_order
+from prefopt.cli.terminal import finish, heading, moving_bounds, say
+
+_SHOW = {"order": show_order, "dimension": show_dimension}
+
+
+def solve(source: Source, effort: Effort, utility: UtilityFile = None, as_json: AsJson = False) -> None:
+    """Answer every question that the file allows."""
+    from prefopt.io.by_item import write_csv
+    from prefopt.pipeline import solve as pipeline
+    from prefopt.pipeline.job import Job
+
+    require_writable([utility], [source.file])
+    reading = source.read()
+    with moving_bounds() as progress:
+        job = Job(reading, **dataclasses.asdict(effort), progress=progress)
+        record = pipeline.heading(reading, "solve") | pipeline.solve_all(job)
+    if utility and "dimension" in record:
+        write_csv(job.dimension.utility, utility)
+    finish(record, as_json, _show_all)
+
+
+def _show_all(record: dict[str, Any]) -> None:
+    for name, show in _SHOW.items():
+        if name in record:
+            show(record[name])
+    if record["skipped"]:
+        heading("Skipped")
+        for name, reason in record["skipped"].items():
+            say(f"  {name}: {reason}")

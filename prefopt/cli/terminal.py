@@ -1,0 +1,106 @@
+"""Printing. Labels are shown as text: no markup is read in them, and control characters are spelled out."""
+
+import contextlib
+import json
+import math
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import typer
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from prefopt.status import Progress, Stopped
+
+INTERRUPTED = 130
+SHOWN_ROWS = 40
+
+_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_QUIET_SECONDS = 1.0
+
+
+def say(text: str = "", style: str = "") -> None:
+    """A line of the answer, on standard output."""
+    Console(soft_wrap=True).print(Text(_tamed(text), style=style))
+
+
+def heading(text: str) -> None:
+    say()
+    say(text, "bold")
+
+
+def tell(text: str) -> None:
+    """A line on standard error."""
+    print(_tamed(text), file=sys.stderr, flush=True)
+
+
+def notice(text: str) -> None:
+    tell(f"Note: {text}")
+
+
+def names(labels: Sequence[object], most: int = 6) -> str:
+    shown = ", ".join(map(_one_line, labels[:most]))
+    return shown if len(labels) <= most else f"{shown} and {len(labels) - most:,} more"
+
+
+def table(header: Sequence[object], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:
+    """Aligned columns, never wrapped. The first `left` are text, and the others are set to the right."""
+    lines = [[_one_line(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for number, line in enumerate(lines):
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
+        cells = [cell + gap if k < left else gap + cell for k, (cell, gap) in enumerate(zip(line, gaps, strict=True))]
+        say("  " + "  ".join(cells).rstrip(), "" if number else "dim")
+
+
+def finish(record: dict[str, Any], as_json: bool, show: Callable[[dict[str, Any]], None]) -> None:
+    """Print a command's record, for a program or for a person, and exit with 130 if Ctrl-C cut it short."""
+    source = record.get("input", {})
+    how = f"Read {source['file']} as {source['summary']}." if "summary" in source else None
+    if as_json:
+        if how:
+            tell(how)
+        print(json.dumps(record, allow_nan=False))
+    else:
+        if how:
+            say(how)
+        show(record)
+    if record.get("stopped") == Stopped.INTERRUPTED:
+        raise typer.Exit(INTERRUPTED)
+
+
+@contextlib.contextmanager
+def moving_bounds() -> Iterator[Callable[[Progress], None]]:
+    """A progress callback that stays silent through a short run, and then prints each change of bounds."""
+    latest: list[Progress] = []
+    shown = (math.nan, math.nan)
+
+    def show() -> None:
+        nonlocal shown
+        if latest and shown != (bounds := (latest[-1].lower, latest[-1].upper)) and bounds[0] < bounds[1]:
+            shown = bounds
+            tell(f"{latest[-1].seconds:6.1f} s: between {bounds[0]:g} and {bounds[1]:g} (Ctrl-C keeps the best so far)")
+
+    def hear(progress: Progress) -> None:
+        latest[:] = [progress]
+        if progress.seconds >= _QUIET_SECONDS:
+            show()
+
+    timer = threading.Timer(_QUIET_SECONDS, show)
+    timer.start()
+    try:
+        yield hear
+    finally:
+        timer.cancel()
+
+
+def _one_line(cell: object) -> str:
+    return _tamed(str(cell)).replace("\n", "\\n")
+
+
+def _tamed(text: str) -> str:
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

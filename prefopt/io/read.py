@@ -1,0 +1,94 @@
+"""From a path to an order, whatever the kind of file."""
+
+import dataclasses
+import logging
+import unicodedata
+import warnings
+from pathlib import Path
+from typing import Any
+
+from prefopt.errors import InputError, PrefoptError, PrefoptWarning, listing
+from prefopt.files import PathLike
+from prefopt.io import pairs, preflib
+from prefopt.io.context import read_context
+from prefopt.io.options import Reading, ReadOptions
+from prefopt.io.scores import read_scores
+from prefopt.io.table import read_table
+from prefopt.order.preorder import Preorder
+
+logger = logging.getLogger("prefopt")
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".xlsx", ".xlsm")
+_TABLE_OPTIONS = ("kind", "sheet", "header_row")
+_OPTIONS_OF = {
+    "pairs": (*_TABLE_OPTIONS, "cycles"),
+    "scores": (*_TABLE_OPTIONS, "decimal", "id", "columns", "minimize", "missing", "group"),
+}
+
+
+def read_order(path: PathLike, **options: Any) -> Preorder:
+    """The order in a file. How it was read is logged, and notices are issued as `PrefoptWarning`.
+
+    The keywords are the command line's reading options, with `kind` for `--as`: see `docs/formats.md`.
+    """
+    known = [option.name for option in dataclasses.fields(ReadOptions)]
+    if unknown := [name for name in options if name not in known]:
+        raise InputError(f"read_order has no option {listing(unknown)}; choose from {listing(known, len(known))}.")
+    return announce(read_file(Path(path), ReadOptions(**options))).order
+
+
+def announce(reading: Reading) -> Reading:
+    logger.info("Read %s as %s.", reading.path, reading.summary)
+    for notice in reading.notices:
+        warnings.warn(f"{reading.path}: {notice}", PrefoptWarning, stacklevel=3)
+    return reading
+
+
+def read_file(path: Path, options: ReadOptions) -> Reading:
+    try:
+        reading = _dispatch(path, options)
+    except PrefoptError as error:
+        if str(path) not in str(error):
+            error.args = (f"{path}: {error}",)
+        raise
+    for option in dataclasses.fields(options):
+        if getattr(options, option.name) != option.default and option.name not in _OPTIONS_OF.get(reading.kind, ()):
+            flag = "--" + option.name.replace("_", "-")
+            reading.notices.append(f"{flag} has no effect on this kind of file.")
+    reading.notices.extend(_lookalikes(reading.order))
+    return reading
+
+
+def _dispatch(path: Path, options: ReadOptions) -> Reading:
+    suffix = path.suffix.lower()
+    if suffix in TABLE_SUFFIXES or options.kind is not None:
+        table = read_table(path, sheet=options.sheet, header_row=options.header_row)
+        kind = options.kind or ("pairs" if table.find_all(pairs.LAYOUTS) else "scores")
+        reading = {"pairs": pairs.read_pairs, "scores": read_scores}[kind](table, options)
+        reading.notices[:0] = table.notices
+        return reading
+    if suffix in preflib.SUFFIXES:
+        return preflib.read_preflib(path, options)
+    if suffix == ".cxt":
+        return read_context(path, options)
+    if suffix == ".wmd":
+        raise InputError(
+            f"{path}: a .wmd file is a weighted graph, such as donor compatibility, and holds no preference order. "
+            f"Give PrefLib rankings ({' '.join(preflib.SUFFIXES)})."
+        )
+    raise InputError(
+        f"{path}: cannot tell the kind of file from its ending. Give a table (.csv .tsv .txt .xlsx), "
+        f"PrefLib rankings ({' '.join(preflib.SUFFIXES)}) or a formal context (.cxt), or use --as for a table."
+    )
+
+
+def _lookalikes(order: Preorder) -> list[str]:
+    """Labels stay as typed, but two that differ only in case or spacing are often one item typed twice."""
+    first: dict[str, object] = {}
+    for item in order.items:
+        label = str(item)
+        key = " ".join(unicodedata.normalize("NFKC", label).split()).casefold()
+        # Single letters often differ by case on purpose.
+        if first.setdefault(key, item) != item and len(label) > 2:
+            return [f"{first[key]!r} and {item!r} look alike, and were read as different items."]
+    return []
