@@ -58,8 +58,8 @@ class Insertion:
             self.answer(sign)
 
     def ranks(self) -> Floats:
-        """Cells that are not yet placed get the middle rank."""
-        ranks = np.full(self._cells, (len(self._classes) - 1) / 2)
+        """Cells that are not yet placed go in a gap that the answers leave open to them."""
+        ranks = np.full(self._cells, sum(self._range) // 2 - 0.5)
         for rank, members in enumerate(self._classes):
             ranks[members] = rank
         return ranks

@@ -1,0 +1,176 @@
+"""One battery over the methods for Bradley-Terry answers, and what is particular to each."""
+
+import itertools
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import special
+
+from prefopt import InputError, LimitError
+from prefopt.backends.run import Run
+from prefopt.elicitation import Session, SimulatedRespondent, elicit_reward, reward_distance
+from prefopt.elicitation.anytime import longest_paths
+from prefopt.elicitation.confidence import logit_interval
+
+every_method = pytest.mark.parametrize("method", ["planned", "anytime", "sere"])
+SMALL = [[[0, 0.5, 2]], [[1, 0, 0]]]
+
+
+def elicit(reward, oracle=None, seed=0, **options):
+    horizon, states, actions = np.shape(reward)
+    options = {"states": states, "actions": actions, "horizon": horizon, "epsilon": 0.4, "delta": 0.1} | options
+    return elicit_reward(oracle or SimulatedRespondent(reward, seed=seed).sample, seed=seed, **options)
+
+
+@every_method
+@pytest.mark.parametrize("reward", [SMALL, [[[0, 5]]]], ids=["small", "lopsided"])
+def test_the_guarantee_holds(method, reward):
+    """As printed, SERE fails the lopsided case in a third of its runs. A failure rate of δ passes 998 times in 1000."""
+    results = [elicit(reward, seed=seed, method=method, epsilon=0.1) for seed in range(12)]
+    assert all(result.certified and result.radius <= 0.1 and result.stopped == "finished" for result in results)
+    assert sum(reward_distance(result.reward, reward) > result.radius for result in results) <= 4
+
+
+@pytest.mark.parametrize(
+    ("method", "epsilon", "least", "most"),
+    [
+        ("planned", 0.1, 9_100, 26_000),
+        ("planned", 0.5, 365, 2_900),
+        ("anytime", 0.5, 365, 17_000),
+        ("sere", 0.5, 4e7, 4e8),
+    ],
+)
+def test_costs_on_a_paper_instance(paper_reward, method, epsilon, least, most):
+    assert least < elicit(paper_reward(0, 3, 3), method=method, epsilon=epsilon).queries < most
+
+
+@every_method
+def test_the_forecast_is_near_the_cost_when_rewards_are_close(method):
+    session = Session(states=2, actions=2, horizon=2, method=method, epsilon=0.2, delta=0.1)
+    result = session.run(SimulatedRespondent(np.linspace(0, 0.5, 8).reshape(2, 2, 2)).sample)
+    assert 0.6 < result.queries / session.forecast < 1.5
+
+
+@every_method
+def test_one_seed_gives_one_answer(method):
+    first, again, other = (elicit(SMALL, seed=seed, method=method).reward for seed in (1, 1, 2))
+    assert (first == again).all() and (first != other).any()
+
+
+@every_method
+@pytest.mark.parametrize("budget", [0, 1, 37, 400])
+def test_a_budget_is_spent_and_never_passed(method, budget):
+    asked, sample = [], SimulatedRespondent(SMALL).sample
+
+    def oracle(first, second, times):
+        asked.append(times)
+        return sample(first, second, times)
+
+    result = elicit(SMALL, oracle, method=method, epsilon=0.02, budget=budget)
+    assert result.queries == sum(asked) == budget and result.stopped == "budget"
+    assert not result.certified and np.isfinite(result.reward).all()
+    assert method == "anytime" or result.radius == math.inf
+
+
+def test_anytime_cut_short_gives_a_radius_that_holds_and_shrinks():
+    results = [elicit(SMALL, method="anytime", epsilon=0.01, delta=0.01, budget=budget) for budget in (4, 1000, 30_000)]
+    assert math.inf == results[0].radius > results[1].radius > 3 * results[2].radius
+    assert all(reward_distance(result.reward, SMALL) <= result.radius for result in results)
+
+
+@every_method
+def test_a_respondent_who_never_varies_ends_uncertified(method):
+    result = elicit([[[0, 0]]], lambda first, second, times: times * (first > second), method=method)
+    assert result.stopped == "budget" and not result.certified
+    assert math.inf > result.reward[0, 0, 1] > result.reward[0, 0, 0]
+
+
+@every_method
+def test_a_single_choice_needs_no_question(method):
+    result = elicit([[[1]], [[2]]], method=method)
+    assert (result.queries, result.certified, result.radius) == (0, True, 0)
+
+
+@every_method
+def test_ctrl_c_keeps_every_answer(method):
+    asked, sample = [], SimulatedRespondent(SMALL).sample
+
+    def oracle(first, second, times):
+        if len(asked) == 20:
+            raise KeyboardInterrupt
+        asked.append(times)
+        return sample(first, second, times)
+
+    result = elicit(SMALL, oracle, method=method)
+    assert (result.stopped, result.queries, result.certified) == ("interrupted", sum(asked), False)
+    assert result.reward.any()
+
+
+def test_an_enclosing_run_ends_it_and_progress_is_heard():
+    with Run(0):
+        assert elicit(SMALL).stopped == "time_limit"
+    heard = []
+    assert elicit(SMALL, progress=heard.append).queries == heard[-1] and heard == sorted(set(heard))
+
+
+@pytest.mark.parametrize("answer", [-1, 17, 0.5, math.nan, None, "1", True, [1]])
+def test_nonsense_from_the_oracle_is_named(answer):
+    with pytest.raises(InputError, match="Asked 16 times .* a whole number from 0 to 16"):
+        elicit(SMALL, lambda first, second, times: answer, method="sere")
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"epsilon": 0}, "epsilon"),
+        ({"epsilon": math.nan}, "epsilon"),
+        ({"delta": 1}, "delta"),
+        ({"states": 0}, "states"),
+        ({"horizon": 1.5}, "horizon"),
+        ({"budget": -1}, "budget"),
+        ({"method": "guided"}, "method"),
+        ({"slack": 0.1}, "belongs to method 'sere'"),
+        ({"method": "sere", "slack": 0}, "give a budget"),
+    ],
+)
+def test_bad_options_are_named(options, words):
+    with pytest.raises(InputError, match=words):
+        elicit(SMALL, **options)
+
+
+def test_a_huge_problem_is_refused():
+    with pytest.raises(LimitError, match="reward entries"):
+        elicit(SMALL, states=10**6)
+
+
+@given(st.integers(0, 10**5), st.integers(0, 10**5), st.floats(0.5, 100), st.floats(0.5, 100))
+def test_interval_ends_solve_their_equation(wins, losses, a, b):
+    low, high = (end[0] for end in logit_interval(np.array([[wins, losses]]), np.array([[a, b]]), 0.05))
+    assert (low == -math.inf, high == math.inf) == (wins == 0, losses == 0) and low < high
+    for end in filter(math.isfinite, (low, high)):
+        likelihood = wins * special.log_expit(end) + losses * special.log_expit(-end)
+        mixture = special.betaln(a + wins, b + losses) - special.betaln(a, b)
+        assert mixture - likelihood == pytest.approx(math.log(20), abs=1e-5)
+
+
+def test_intervals_hold_at_all_times_together():
+    wins = (np.random.default_rng(0).random((400, 150)) < special.expit(1)).cumsum(axis=1)
+    counts = np.stack([wins, np.arange(1, 151) - wins], axis=2).reshape(-1, 2)
+    low, high = logit_interval(counts, np.ones(counts.shape), 0.2)
+    assert 0.02 < ((low > 1) | (high < 1)).reshape(400, -1).any(axis=1).mean() <= 0.2
+
+
+@given(st.lists(st.tuples(st.integers(0, 99), st.integers(1, 9)), min_size=1, max_size=7))
+def test_longest_paths_match_enumeration(draws):
+    edges = [(cell, parent % cell, length) for cell, (parent, length) in enumerate(draws, 1)]
+    tree = nx.Graph([(cell, parent, {"weight": length}) for cell, parent, length in edges])
+    paths = [nx.shortest_path(tree, *ends) for ends in itertools.combinations(tree, 2)]
+    expected = [
+        max(nx.path_weight(tree, path, "weight") for path in paths if {cell, parent} <= set(path))
+        for cell, parent, _ in edges
+    ]
+    assert longest_paths(*map(list, zip(*edges, strict=True))).tolist() == expected
