@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint
 
 demo: $(VENV)/.installed
-	$(BIN)/prefopt solve instances/examples/committee.soc
+	$(BIN)/prefopt solve instances/examples/courier.json
 
 test: $(VENV)/.installed
 	$(BIN)/python -m pytest

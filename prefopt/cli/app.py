@@ -8,7 +8,7 @@ import warnings
 import typer
 
 from prefopt.backends.run import solver_still_running
-from prefopt.cli import elicit, estimate, orders, solve
+from prefopt.cli import elicit, estimate, orders, policies, solve
 from prefopt.cli.options import flattened
 from prefopt.cli.terminal import INTERRUPTED, notice, tell
 from prefopt.errors import PrefoptError, SolverError
@@ -21,7 +21,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (solve.solve, orders.order, orders.dimension, elicit.elicit, estimate.estimate):
+for command in (
+    solve.solve,
+    orders.order,
+    orders.dimension,
+    policies.dominance,
+    policies.optimality,
+    elicit.elicit,
+    estimate.estimate,
+):
     app.command()(flattened(command))
 
 

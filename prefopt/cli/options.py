@@ -28,7 +28,9 @@ def option(metavar: str, text: str, *names: str) -> Any:
 class Source:
     """The input file and how to read it."""
 
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table, PrefLib rankings or a formal context.")]
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A table, PrefLib rankings, a formal context or an instance.")
+    ]
     kind: Annotated[str | None, option("pairs|scores", "What the table is, if not as guessed.", "--as")] = None
     sheet: Annotated[str | None, option("NAME", "The sheet of a workbook.")] = None
     header_row: Annotated[int | None, option("N", "The row that holds the column names.")] = None

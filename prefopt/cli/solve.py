@@ -5,23 +5,34 @@ from typing import Any
 
 from prefopt.cli.options import AsJson, Effort, Source, require_writable
 from prefopt.cli.orders import UtilityFile
+from prefopt.cli.policies import Group, Lotteries
 from prefopt.cli.show_orders import show_dimension, show_order
+from prefopt.cli.show_policies import show_dominance, show_optimality
 from prefopt.cli.terminal import finish, heading, moving_bounds, say
 
-_SHOW = {"order": show_order, "dimension": show_dimension}
+_SHOW = {"order": show_order, "dimension": show_dimension, "dominance": show_dominance, "optimality": show_optimality}
 
 
-def solve(source: Source, effort: Effort, utility: UtilityFile = None, as_json: AsJson = False) -> None:
+def solve(
+    source: Source,
+    effort: Effort,
+    lotteries: Lotteries = None,
+    group: Group = None,
+    utility: UtilityFile = None,
+    as_json: AsJson = False,
+) -> None:
     """Answer every question that the file allows."""
     from prefopt.io.by_item import write_csv
     from prefopt.pipeline import solve as pipeline
     from prefopt.pipeline.job import Job
 
-    require_writable([utility], [source.file])
-    reading = source.read()
+    require_writable([utility], [source.file, lotteries])
+    reading = source.read(group=group)
     with moving_bounds() as progress:
-        job = Job(reading, **dataclasses.asdict(effort), progress=progress)
-        record = pipeline.heading(reading, "solve") | pipeline.solve_all(job)
+        job = Job(
+            reading, **dataclasses.asdict(effort), progress=progress, lotteries_file=lotteries, certificates=as_json
+        )
+        record = pipeline.heading(reading, "solve", lotteries) | pipeline.solve_all(job)
     if utility and "dimension" in record:
         write_csv(job.dimension.utility, utility)
     finish(record, as_json, _show_all)
@@ -33,5 +44,6 @@ def _show_all(record: dict[str, Any]) -> None:
             show(record[name])
     if record["skipped"]:
         heading("Skipped")
-        for name, reason in record["skipped"].items():
-            say(f"  {name}: {reason}")
+        for reason in dict.fromkeys(record["skipped"].values()):
+            steps = [name for name, why in record["skipped"].items() if why == reason]
+            say(f"  {', '.join(steps)}: {reason}")

@@ -11,6 +11,7 @@ from prefopt.io.options import ReadOptions
 from prefopt.io.scores import naming_column, row_names
 from prefopt.io.table import Table, read_table
 from prefopt.io.text import refusal
+from prefopt.mdp.probability import Distribution, as_distribution
 from prefopt.order.preorder import Preorder
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -59,3 +60,15 @@ def read_utility(path: Path, order: Preorder, decimal: str | None = None) -> pd.
     if missing := [item for item in order.items if item not in utility.index]:
         raise refusal(path, table.rows[-1] + 1, f"there is no row for {listing(missing)}. Give every item a value.")
     return utility
+
+
+def read_lotteries(path: Path, order: Preorder, decimal: str | None = None) -> dict[str, Distribution]:
+    """Each column as a lottery. An item with no row, or an empty cell, has probability 0."""
+    table, masses = read_by_item(path, order, decimal)
+    lotteries = {}
+    for name, column in masses.items():
+        for row, mass in enumerate(column):
+            if mass is not None and not 0 <= mass <= 1:
+                raise table.error(row, f"{mass} under {name!r} is no probability. Use 0 to 1, or a percentage with %.")
+        lotteries[name] = as_distribution(column.dropna().to_dict(), f"{path}, column {name!r}")
+    return lotteries

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from prefopt.errors import require_choice
+from prefopt.mdp.instance import Instance
 from prefopt.order.preorder import Preorder
 
 CHOICES: dict[str, tuple[str | None, ...]] = {
@@ -49,3 +50,4 @@ class Reading:
     order: Preorder
     notices: list[str] = field(default_factory=list)
     groups: dict[str, list[str]] = field(default_factory=dict)
+    instance: Instance | None = None

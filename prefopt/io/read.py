@@ -1,9 +1,11 @@
 """From a path to an order, whatever the kind of file."""
 
+import contextlib
 import dataclasses
 import logging
 import unicodedata
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from prefopt.io.context import read_context
 from prefopt.io.options import Reading, ReadOptions
 from prefopt.io.scores import read_scores
 from prefopt.io.table import read_table
+from prefopt.mdp.instance import Instance
 from prefopt.order.preorder import Preorder
 
 logger = logging.getLogger("prefopt")
@@ -23,6 +26,7 @@ _TABLE_OPTIONS = ("kind", "sheet", "header_row")
 _OPTIONS_OF = {
     "pairs": (*_TABLE_OPTIONS, "cycles"),
     "scores": (*_TABLE_OPTIONS, "decimal", "id", "columns", "minimize", "missing", "group"),
+    "instance": ("cycles",),
 }
 
 
@@ -44,19 +48,34 @@ def announce(reading: Reading) -> Reading:
     return reading
 
 
+def read_instance(path: PathLike, *, cycles: str = "error") -> Instance:
+    """The MDP, preferences and policies in an instance file."""
+    from prefopt.io.instance import load_instance
+
+    with _naming(Path(path)):
+        return load_instance(Path(path), cycles)
+
+
 def read_file(path: Path, options: ReadOptions) -> Reading:
-    try:
+    with _naming(path):
         reading = _dispatch(path, options)
-    except PrefoptError as error:
-        if str(path) not in str(error):
-            error.args = (f"{path}: {error}",)
-        raise
     for option in dataclasses.fields(options):
         if getattr(options, option.name) != option.default and option.name not in _OPTIONS_OF.get(reading.kind, ()):
             flag = "--" + option.name.replace("_", "-")
             reading.notices.append(f"{flag} has no effect on this kind of file.")
     reading.notices.extend(_lookalikes(reading.order))
     return reading
+
+
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Errors from below the readers know nothing of files, so they are given the name here."""
+    try:
+        yield
+    except PrefoptError as error:
+        if not str(error).startswith(str(path)):
+            error.args = (f"{path}: {error}",)
+        raise
 
 
 def _dispatch(path: Path, options: ReadOptions) -> Reading:
@@ -69,6 +88,10 @@ def _dispatch(path: Path, options: ReadOptions) -> Reading:
         return reading
     if suffix in preflib.SUFFIXES:
         return preflib.read_preflib(path, options)
+    if suffix == ".json":
+        from prefopt.io.instance import read_instance_file
+
+        return read_instance_file(path, options)
     if suffix == ".cxt":
         return read_context(path, options)
     if suffix == ".wmd":
@@ -78,7 +101,7 @@ def _dispatch(path: Path, options: ReadOptions) -> Reading:
         )
     raise InputError(
         f"{path}: cannot tell the kind of file from its ending. Give a table (.csv .tsv .txt .xlsx), "
-        f"PrefLib rankings ({' '.join(preflib.SUFFIXES)}) or a formal context (.cxt), or use --as for a table."
+        f"PrefLib rankings ({' '.join(preflib.SUFFIXES)}), a formal context (.cxt) or an instance (.json)."
     )
 
 

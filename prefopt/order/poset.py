@@ -121,6 +121,14 @@ class Poset:
             counts += [bits.bit_count() for bits in marks]
         return counts
 
+    def linear_extensions(self) -> Iterator[list[int]]:
+        import networkx as nx
+
+        graph = nx.DiGraph()
+        graph.add_nodes_from(range(self.size))
+        graph.add_edges_from(self.edges.tolist())
+        return nx.all_topological_sorts(graph)
+
     def restricted(self, kept: Ints) -> "Poset":
         """The suborder on an increasing array of elements, renumbered."""
         if self.is_chain:

@@ -180,12 +180,7 @@ class Preorder:
 
     def linear_extensions(self) -> Iterator[tuple[Item, ...]]:
         """Each way to list the items best first, with tied items side by side. They are made one at a time."""
-        import networkx as nx
-
-        graph = nx.DiGraph()
-        graph.add_nodes_from(range(self._poset.size))
-        graph.add_edges_from(self._poset.edges.tolist())
-        for extension in nx.all_topological_sorts(graph):
+        for extension in self._poset.linear_extensions():
             yield self._labels(self._quotient.lift(np.array(extension)).tolist())
 
     def suborder(self, items: Iterable[Item]) -> "Preorder":

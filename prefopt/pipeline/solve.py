@@ -3,20 +3,27 @@
 import dataclasses
 import hashlib
 from collections.abc import Callable
+from pathlib import Path
 
 from prefopt.backends.run import Run
 from prefopt.errors import LimitError
 from prefopt.io.options import Reading
 from prefopt.io.text import read_bytes
-from prefopt.pipeline.job import Job, Record
+from prefopt.pipeline.job import Inapplicable, Job, Record
 from prefopt.pipeline.orders import dimension_record, order_record
+from prefopt.pipeline.policies import dominance_record, optimality_record
 
 RESULT_FORMAT, RESULT_VERSION = "prefopt-result", 1
 
-QUESTIONS: dict[str, Callable[[Job], Record]] = {"order": order_record, "dimension": dimension_record}
+QUESTIONS: dict[str, Callable[[Job], Record]] = {
+    "order": order_record,
+    "dimension": dimension_record,
+    "dominance": dominance_record,
+    "optimality": optimality_record,
+}
 
 
-def heading(reading: Reading, command: str) -> Record:
+def heading(reading: Reading, command: str, lotteries: Path | None = None) -> Record:
     """The keys that every saved result starts with."""
     options = {
         option.name: value
@@ -25,13 +32,18 @@ def heading(reading: Reading, command: str) -> Record:
     }
     source = {
         "file": reading.path.name,
-        "sha256": hashlib.sha256(read_bytes(reading.path)).hexdigest(),
+        "sha256": digest(reading.path),
         "kind": reading.kind,
         "summary": reading.summary,
         "options": options,
         "notices": reading.notices,
+        "lotteries": lotteries and {"file": lotteries.name, "sha256": digest(lotteries)},
     }
     return {"format": RESULT_FORMAT, "version": RESULT_VERSION, "command": command, "input": source}
+
+
+def digest(path: Path) -> str:
+    return hashlib.sha256(read_bytes(path)).hexdigest()
 
 
 def solve_all(job: Job) -> Record:
@@ -45,7 +57,7 @@ def solve_all(job: Job) -> Record:
                     skipped[name] = "The run was interrupted before this step."
                 else:
                     record[name] = question(job)
-            except LimitError as error:
+            except (Inapplicable, LimitError) as error:
                 skipped[name] = str(error)
         return record | {"skipped": skipped, "stopped": _stopped(record, run)}
 

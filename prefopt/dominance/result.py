@@ -1,0 +1,126 @@
+"""The answers about dominance and optimality."""
+
+import operator
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from prefopt.dominance.lotteries import Contest
+from prefopt.dominance.transport import transport_plan
+from prefopt.mdp.policy import Policy
+from prefopt.mdp.probability import Distribution, Number
+from prefopt.order.poset import Bools
+from prefopt.status import Status, Stopped
+
+
+@dataclass(frozen=True, eq=False)
+class DominanceResult:
+    """Whether the first lottery dominates the second.
+
+    `deficit` is the most by which the second outweighs the first on an up-set, and is 0 exactly when `weak` holds.
+    The numbers are Fractions if both lotteries were exact.
+    """
+
+    weak: bool
+    strict: bool
+    deficit: Number
+    method: str
+    stopped: Stopped
+    _contest: Contest = field(repr=False)
+    _classes: Bools = field(repr=False)
+    _flow: np.ndarray = field(repr=False)
+
+    @cached_property
+    def upset(self) -> tuple[Hashable, ...]:
+        """An up-set that attains the deficit. It is empty after a yes."""
+        chosen = np.flatnonzero(self._classes[self._contest.quotient.class_of])
+        return tuple(map(self._contest.order.items.__getitem__, chosen.tolist()))
+
+    @cached_property
+    def transport(self) -> dict[tuple[Hashable, Hashable], Number] | None:
+        """After a yes: the mass to move from each item to one at least as good, to turn the second into the first."""
+        return upward_moves(self) if self.weak else None
+
+    @cached_property
+    def utility(self) -> Distribution | None:
+        """After a no: a utility in [0, 1] that respects every preference and tie, and favours the second lottery.
+
+        Added as one more objective to any compatible utility, it gives a compatible utility that the first does not
+        win.
+        """
+        if self.weak:
+            return None
+        contest = self._contest
+        depth = contest.quotient.poset.depth
+        levels = int(depth.max())
+        # The step at the edge of the up-set outweighs all that the levels can add for the first lottery.
+        step = 2 * levels * contest.scale // int(contest.excess[self._classes].sum()) + 1
+        whole = (self._classes.astype(object) * step + (levels - depth))[contest.quotient.class_of]
+        share = Fraction if contest.exact else operator.truediv
+        return {item: share(value, step + levels) for item, value in zip(contest.order.items, whole, strict=True)}
+
+
+def upward_moves(result: DominanceResult) -> dict[tuple[Hashable, Hashable], Number]:
+    """The transport plan, or after a no one that leaves only the deficit unmatched, which proves it the largest."""
+    contest, items = result._contest, result._contest.order.items
+    plan = transport_plan(contest, result._flow)
+    return {(items[origin], items[target]): contest.probability(count) for (origin, target), count in plan.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class DominanceMatrix:
+    """`pairs[first, second]` says whether `first` dominates `second`. It lacks some only if the run was cut short."""
+
+    names: tuple[Hashable, ...]
+    stopped: Stopped
+    pairs: dict[tuple[Hashable, Hashable], DominanceResult] = field(repr=False)
+    unnamed_mass: Distribution = field(default_factory=dict, repr=False)
+
+    @property
+    def undominated(self) -> tuple[Hashable, ...] | None:
+        """Those that no other strictly dominates, or None if not every pair was compared."""
+        if len(self.pairs) < len(self.names) * (len(self.names) - 1):
+            return None
+        beaten = {second for (_, second), result in self.pairs.items() if result.strict}
+        return tuple(name for name in self.names if name not in beaten)
+
+    @property
+    def deficits(self) -> pd.DataFrame:
+        """How far each row is from dominating each column."""
+        known = {pair: float(result.deficit) for pair, result in self.pairs.items()}
+        rows = [[0.0 if one == other else known.get((one, other)) for other in self.names] for one in self.names]
+        labels = pd.Index(self.names, tupleize_cols=False)
+        return pd.DataFrame(rows, index=labels, columns=labels, dtype=float)
+
+
+@dataclass(frozen=True, eq=False)
+class OptimalityResult:
+    """Whether any policy strictly dominates this one. `optimal` is None if the run was cut short.
+
+    After a yes, `policy` maximises `utility`, which respects every preference and tie. After a no, `better_policy`
+    strictly dominates it, and maximises `better_utility`, so it is itself optimal. If `exact`, the verdict's evidence
+    was checked in rational arithmetic; otherwise it holds within the tolerance. With `unnamed_mass` above 0, "optimal"
+    means only that the stated preferences do not rule the policy out.
+    """
+
+    optimal: bool | None
+    exact: bool
+    stopped: Stopped
+    unnamed_mass: Number
+    policy: Policy = field(repr=False)
+    distribution: Distribution = field(repr=False)
+    utility: Distribution | None = field(default=None, repr=False)
+    better_policy: Policy | None = field(default=None, repr=False)
+    better_distribution: Distribution | None = field(default=None, repr=False)
+    better_utility: Distribution | None = field(default=None, repr=False)
+    seconds: float = 0.0
+    solver_seconds: float = 0.0
+
+    @property
+    def status(self) -> Status:
+        """`optimal` once the question is settled, either way."""
+        return Status.UNKNOWN if self.optimal is None else Status.OPTIMAL

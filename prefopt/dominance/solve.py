@@ -1,0 +1,171 @@
+"""The entry points for dominance: two lotteries, many lotteries, or an instance's policies."""
+
+import contextlib
+import dataclasses
+import itertools
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from prefopt import limits
+from prefopt.backends.run import Expired, Run
+from prefopt.dominance.check import flow_bound, is_closed_upward
+from prefopt.dominance.flow import heaviest_upset
+from prefopt.dominance.formulation import UpsetModel
+from prefopt.dominance.heuristics import heaviest_prefix
+from prefopt.dominance.lotteries import Contest, as_lottery
+from prefopt.dominance.result import DominanceMatrix, DominanceResult
+from prefopt.errors import InputError, SolverError, require_choice
+from prefopt.mdp.instance import Instance, unnamed_mass, whole_order
+from prefopt.mdp.policy import Policy
+from prefopt.mdp.probability import TOLERANCE
+from prefopt.order.poset import Bools
+from prefopt.order.preorder import Preorder
+
+MODELS = ("lp", "cpsat")
+METHODS = ("flow", *MODELS, "enumerate")
+
+# What a solver working in floats may miss, as a share of all the mass.
+_RESOLUTION = 10**6
+
+
+def compare_lotteries(
+    order: Preorder,
+    first: Any,
+    second: Any,
+    *,
+    method: str = "flow",
+    tolerance: float = TOLERANCE,
+    time_limit: float | None = 60,
+    threads: int | None = None,
+    seed: int = 0,
+) -> DominanceResult:
+    """Whether `first` is at least as good as `second` under every compatible utility (2025 paper, Definition 5.2).
+
+    A lottery is a mapping by item, or a sequence in the order of `order.items`. With floats, a deficit below
+    `tolerance` is 0. Whichever method finds the up-set, a flow proves that none is heavier, so every answer is exact.
+    If a method runs out of time, the flow answers in its place.
+
+    >>> order = Preorder.from_pairs([("win", "draw"), ("draw", "lose")])
+    >>> result = compare_lotteries(order, {"win": "1/2", "lose": "1/2"}, {"draw": 1})
+    >>> result.weak, result.deficit, result.upset
+    (False, Fraction(1, 2), ('win', 'draw'))
+    """
+    require_choice("method", method, METHODS)
+    with Run(time_limit, threads=threads, seed=seed) as run:
+        return decide(Contest.of(order, first, second, tolerance), method, run)
+
+
+def dominance_matrix(
+    order: Preorder,
+    lotteries: Mapping[Any, Any] | pd.DataFrame,
+    *,
+    method: str = "flow",
+    tolerance: float = TOLERANCE,
+    time_limit: float | None = 60,
+    threads: int | None = None,
+    seed: int = 0,
+) -> DominanceMatrix:
+    """Compare every ordered pair of named lotteries: a mapping, or a DataFrame with items down and lotteries across."""
+    require_choice("method", method, METHODS)
+    if not isinstance(lotteries, Mapping | pd.DataFrame):
+        raise InputError("Give the lotteries by name: as a mapping, or as the columns of a DataFrame.")
+    limits.LOTTERIES.require(len(lotteries.keys()), "There are")
+    with Run(time_limit, threads=threads, seed=seed) as run:
+        ready = {
+            name: as_lottery(order, masses, f"The lottery {name!r}", tolerance) for name, masses in lotteries.items()
+        }
+        pairs = {}
+        for one, other in itertools.permutations(ready, 2):
+            if run.expired:
+                break
+            pairs[one, other] = decide(Contest(order, ready[one], ready[other], tolerance), method, run)
+        return DominanceMatrix(tuple(ready), run.stopped(len(pairs) == len(ready) * (len(ready) - 1)), pairs)
+
+
+def compare_policies(
+    instance: Instance,
+    policies: Mapping[Any, Policy] | Iterable[str] | None = None,
+    *,
+    method: str = "flow",
+    tolerance: float = TOLERANCE,
+    time_limit: float | None = 60,
+    threads: int | None = None,
+    seed: int = 0,
+) -> DominanceMatrix:
+    """The dominance matrix of the instance's policies, of those named, or of a mapping of your own."""
+    with Run(time_limit, threads=threads, seed=seed):
+        order = whole_order(instance)
+        chosen = instance.policies if policies is None else policies
+        named = chosen if isinstance(chosen, Mapping) else {name: name for name in chosen}
+        lotteries = {name: instance.distribution(policy) for name, policy in named.items()}
+        matrix = dominance_matrix(
+            order, lotteries, method=method, tolerance=tolerance, time_limit=None, threads=threads, seed=seed
+        )
+    masses = {name: unnamed_mass(instance, lottery) for name, lottery in lotteries.items()}
+    return dataclasses.replace(matrix, unnamed_mass=masses)
+
+
+def dominance_model(order: Preorder, first: Any, second: Any, *, method: str = "lp") -> UpsetModel:
+    """The native model of the heaviest up-set, to extend and solve. `holds(item)` gives its variables."""
+    require_choice("method", method, MODELS)
+    return _model_class(method)(Contest.of(order, first, second, TOLERANCE), Run())
+
+
+def decide(contest: Contest, method: str, run: Run) -> DominanceResult:
+    poset, excess = contest.quotient.poset, contest.excess
+    proposed = None if method == "flow" else _propose(contest, method, run)
+    upset, flow = heaviest_upset(poset, excess)
+    deficit = int(excess[upset].sum())
+    if not is_closed_upward(poset, upset) or flow_bound(poset, excess, flow) != deficit:
+        raise SolverError("The maximum flow fails its check. Please report this.")
+    if proposed is not None:
+        missed = deficit - int(excess[proposed].sum())
+        if not is_closed_upward(poset, proposed) or missed * _RESOLUTION > contest.scale:
+            raise SolverError(f"Method '{method}' gave an up-set that fails its check. Please report this.")
+        upset = upset if missed else proposed
+
+    weak = deficit <= contest.slack
+    strict = weak and _differ(contest)
+    answered = method == "flow" or proposed is not None
+    return DominanceResult(
+        weak,
+        strict,
+        contest.probability(0 if weak else deficit),
+        method if answered else "flow",
+        run.stopped(answered),
+        contest,
+        np.zeros_like(upset) if weak else upset,
+        flow,
+    )
+
+
+def _differ(contest: Contest) -> bool:
+    """Whether the first lottery, known to dominate weakly, is ahead on some up-set by more than the tolerance."""
+    poset, excess = contest.quotient.poset, contest.excess
+    # A class is the difference of two up-sets, so a large gap on one class settles it without a second flow.
+    if int(abs(excess).max()) > 2 * contest.slack:
+        return True
+    return bool(contest.slack) and -int(excess[heaviest_upset(poset, -excess).upset].sum()) > contest.slack
+
+
+def _propose(contest: Contest, method: str, run: Run) -> Bools | None:
+    with contextlib.suppress(Expired):
+        if method == "enumerate":
+            return heaviest_prefix(contest, run)
+        formulation = _model_class(method)(contest, run)
+        if formulation._solve_in(run).status == "optimal":
+            return formulation._classes()
+    return None
+
+
+def _model_class(method: str) -> type[UpsetModel]:
+    if method == "cpsat":
+        from prefopt.dominance.cpsat import CpSatUpset
+
+        return CpSatUpset
+    from prefopt.dominance.lp import LpUpset
+
+    return LpUpset

@@ -1,0 +1,87 @@
+"""JSON files that state their format and version, read with exact numbers and written whole or not at all."""
+
+import json
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from prefopt import limits
+from prefopt.errors import InputError
+from prefopt.files import PathLike, replacing
+from prefopt.io.text import read_text, refusal
+
+_LINE_WIDTH = 120
+
+
+def read_document(path: Path, kind: str, version: int, parse_float: Callable[[str], Any] = Decimal) -> dict[str, Any]:
+    """The object in a file whose "format" is `kind`, and whose "version" this release knows."""
+
+    def distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(found := dict(pairs)) < len(pairs):
+            keys = [key for key, _ in pairs]
+            twice = next(key for key, first in zip(keys, [*found, None], strict=False) if key != first)
+            raise InputError(f"{path}: the key {twice!r} appears twice in one object. Remove or rename one.")
+        return found
+
+    text = read_text(path)
+    _require_shallow(path, text)
+    try:
+        document = json.loads(text, parse_float=parse_float, parse_constant=str, object_pairs_hook=distinct)
+    except json.JSONDecodeError as error:
+        message = f"this is not valid JSON at column {error.colno} ({error.msg}). Correct it."
+        raise refusal(path, error.lineno, message, "line") from error
+    except InputError:
+        raise
+    except (ValueError, ArithmeticError) as error:
+        raise InputError(f"{path}: a number is too long or too large. Shorten it.") from error
+    stated = document.get("format") if isinstance(document, dict) else None
+    if stated != kind:
+        raise InputError(f'{path}: expected an object with "format": "{kind}", but the format is {stated!r}.')
+    if type(document.get("version")) is not int or not 1 <= document["version"] <= version:
+        raise InputError(
+            f"{path}: the version is {document.get('version')!r}, and this prefopt reads up to version {version}. "
+            "Correct it, or upgrade prefopt."
+        )
+    return document
+
+
+def _require_shallow(path: Path, text: str) -> None:
+    brackets = np.frombuffer(re.sub(r'"(?:[^"\\]++|\\.)*+"?|[^\[\]{}"]+', "", text).encode(), dtype=np.uint8)
+    depth = np.cumsum(np.where((brackets == ord("[")) | (brackets == ord("{")), 1, -1))
+    limits.NESTING.require(int(depth.max(initial=0)), f"{path} has")
+
+
+def exact_text(number: Any) -> str:
+    """A number as text that `exact_number` reads back unchanged, however many digits it has."""
+    if isinstance(number, float):
+        return repr(number)
+    numerator, denominator = Fraction(number).as_integer_ratio()
+    return f"{Decimal(numerator)}/{Decimal(denominator)}" if denominator > 1 else str(Decimal(numerator))
+
+
+def exact_number(text: str) -> Fraction | float:
+    if ratio := re.fullmatch("(-?[0-9]+)(?:/([0-9]+))?", text):
+        return Fraction(int(Decimal(ratio[1])), int(Decimal(ratio[2] or 1)))
+    return float(text)
+
+
+def write_document(document: dict[str, Any], path: PathLike) -> None:
+    with replacing(path) as draft:
+        draft.write_text(_laid_out(document, "") + "\n", encoding="utf-8", newline="\n")
+
+
+def _laid_out(value: Any, indent: str) -> str:
+    """One row to a line, so that a file is easy to read, edit and compare."""
+    flat = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    if len(indent) + len(flat) <= _LINE_WIDTH or len(indent) >= 6 or not isinstance(value, dict | list):
+        return flat
+    inner = indent + "  "
+    if isinstance(value, list):
+        return "[\n" + ",\n".join(inner + _laid_out(entry, inner) for entry in value) + f"\n{indent}]"
+    lines = (f"{inner}{_laid_out(str(key), '')}: {_laid_out(entry, inner)}" for key, entry in value.items())
+    return "{\n" + ",\n".join(lines) + f"\n{indent}}}"

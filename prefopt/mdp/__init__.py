@@ -1,0 +1,1 @@
+"""Finite-horizon MDPs, their policies, and preferences over what happens in them."""

@@ -1,0 +1,221 @@
+"""An MDP with preferences, and any named policies."""
+
+import warnings
+from collections.abc import Callable, Hashable, Mapping
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from prefopt.errors import InputError, PrefoptWarning, listing
+from prefopt.mdp.graph import Plan
+from prefopt.mdp.model import MDP, reward_table
+from prefopt.mdp.policy import Policy, Trajectory
+from prefopt.mdp.preferences import Outcomes, Subject, Trajectories
+from prefopt.mdp.probability import Distribution, Number, require_known
+from prefopt.mdp.trajectories import as_array
+from prefopt.mdp.utilities import by_name, exact_returns, value_of
+from prefopt.order.poset import Ints, Poset
+from prefopt.order.preorder import Preorder, quotient_of
+from prefopt.order.quotient import Quotient
+
+Policies = Mapping[str, Policy] | None
+
+
+class Instance:
+    """The paper's three settings in one type: give an order, or use `from_utility` or `from_reward`.
+
+    The order's items are the names in `trajectories` ({name: steps}) or in `outcomes` ({name: final states}). A named
+    trajectory that cannot occur takes part in the closure, and is then dropped with a warning.
+    """
+
+    def __init__(
+        self,
+        mdp: MDP,
+        order: Preorder,
+        *,
+        trajectories: Mapping[Any, Any] | None = None,
+        outcomes: Mapping[Any, Any] | None = None,
+        policies: Policies = None,
+    ) -> None:
+        if trajectories is None and outcomes is None:
+            raise InputError("Say what the order's items are, with trajectories= or outcomes=.")
+        self._begin(mdp, policies)
+        self._adopt(_subject(mdp, trajectories, outcomes), order)
+
+    @classmethod
+    def from_utility(
+        cls,
+        mdp: MDP,
+        utility: Mapping[Any, Any] | Callable[[Trajectory], Any],
+        *,
+        trajectories: Mapping[Any, Any] | None = None,
+        outcomes: Mapping[Any, Any] | None = None,
+        policies: Policies = None,
+    ) -> "Instance":
+        """The Pareto order of a utility: numbers or vectors by name, a DataFrame, or a function of a trajectory.
+
+        With neither `trajectories` nor `outcomes`, the items are all feasible trajectories, under their reserved keys.
+        """
+        instance = cls.__new__(cls)
+        instance._begin(mdp, policies)
+        instance._score(_subject(mdp, trajectories, outcomes), utility)
+        return instance
+
+    @classmethod
+    def from_reward(cls, mdp: MDP, reward: Any, *, policies: Policies = None) -> "Instance":
+        """The Pareto order of the returns of a reward (S, A), (H, S, A) or (H, S, A, m). It is built on first use."""
+        instance = cls.__new__(cls)
+        instance._begin(mdp, policies)
+        instance.reward = reward_table(mdp, reward)
+        return instance
+
+    @cached_property
+    def order(self) -> Preorder:
+        """The preferences over the named items that can occur."""
+        subject, stated = subject_of(self), stated_order(self)
+        dropped = set(subject.impossible)
+        return stated.suborder(item for item in stated.items if item not in dropped) if dropped else stated
+
+    @property
+    def utility(self) -> pd.DataFrame | None:
+        """The utility or the returns that the order came from, if it did, with a row per named item."""
+        subject_of(self)
+        return self._utility
+
+    @property
+    def trajectories(self) -> dict[Hashable, Trajectory] | None:
+        subject = subject_of(self)
+        return {item: subject.steps[item] for item in self.order.items} if isinstance(subject, Trajectories) else None
+
+    @property
+    def outcomes(self) -> dict[Hashable, tuple[Hashable, ...]] | None:
+        return dict(self._subject.states) if isinstance(self._subject, Outcomes) else None
+
+    @property
+    def unnamed(self) -> int:
+        """How many feasible trajectories, or reachable final states, the preferences do not mention."""
+        return subject_of(self).count_unnamed()
+
+    def trajectory_array(self) -> Ints:
+        """The named trajectories as `fit_reward` takes them: (N, H, 2), in the order of `order.items`."""
+        if (named := self.trajectories) is None:
+            raise InputError(
+                "These preferences are over outcomes, and a reward r(s, a) is fitted to trajectories. "
+                "Pay an outcome's utility at the end of the episode instead, or name trajectories."
+            )
+        return as_array(self.mdp, list(named.values()))
+
+    def distribution(self, policy: str | Policy) -> Distribution:
+        """The probability of each named item, and of each unnamed one that the policy can produce."""
+        subject = subject_of(self)
+        masses: Distribution = dict.fromkeys(self.order.items, Fraction(0))
+        for leaf, mass in subject.leaf_distribution(policy_of(self, policy)).items():
+            key = subject.key(leaf)
+            masses[key] = masses[key] + mass if masses.get(key) else mass
+        return masses
+
+    def expected_utility(self, policy: str | Policy, utility: Any) -> Any:
+        """For a utility given by name, as a mapping, Series or DataFrame: a number, or a vector like its entries."""
+        values = by_name(utility)
+        return sum(mass * value_of(values, key) for key, mass in self.distribution(policy).items() if mass)
+
+    def best_policy(self, utility: Any) -> Plan:
+        """A deterministic policy of the highest expected utility, by backward induction. It may need the history."""
+        subject, values = subject_of(self), by_name(utility)
+        leaf_values = [value_of(values, key) for key in subject.leaf_keys]
+        if any(np.size(value) != 1 for value in leaf_values):
+            raise InputError("This utility has several objectives. Weight them into one: utility @ weights.")
+        return subject.graph.plan([np.ravel(value).tolist()[0] for value in leaf_values])
+
+    def __repr__(self) -> str:
+        return f"<Instance on {self.mdp!r} with the policies {list(self.policies)}>"
+
+    def _begin(self, mdp: MDP, policies: Policies) -> None:
+        self.mdp, self.policies = mdp, dict(policies or {})
+        self.reward: np.ndarray | None = None
+        self._utility: pd.DataFrame | None = None
+        self._subject: Subject | None = None
+        for name, policy in self.policies.items():
+            try:
+                mdp.final_distribution(policy)
+            except InputError as error:
+                raise InputError(f"Policy {name!r}: {error}") from None
+
+    def _adopt(self, subject: Subject, order: Preorder) -> None:
+        names, items = dict.fromkeys(subject.names), set(order.items)
+        for item in order.items:
+            require_known(item, names, subject.noun, "In the preferences")
+        if missing := [name for name in names if name not in items]:
+            raise InputError(f"The order leaves out {listing(missing)}. Build it with items= listing every name.")
+        if len(subject.impossible) == len(names):
+            raise InputError("None of the named trajectories can occur. Check them against the transitions.")
+        if subject.impossible:
+            message = f"{listing(subject.impossible)} cannot occur. What they imply is kept, and they are left out."
+            warnings.warn(message, PrefoptWarning, stacklevel=3)
+        self._subject, self._stated = subject, order
+
+    def _score(self, subject: Subject, utility: Any) -> None:
+        if callable(utility) and isinstance(subject, Trajectories):
+            values = {name: utility(steps) for name, steps in subject.steps.items()}
+        else:
+            values = by_name(utility)
+        rows = {name: np.ravel(value_of(values, name)).tolist() for name in dict.fromkeys([*subject.names, *values])}
+        if len(lengths := {len(row): name for name, row in rows.items()}) > 1:
+            raise InputError(f"The utilities of {listing(lengths.values())} differ in length. Make them equally long.")
+        index = pd.Index(list(rows), dtype=object, tupleize_cols=False)
+        self._utility = pd.DataFrame(list(rows.values()), index=index).rename(columns=lambda k: f"u{k + 1}")
+        self._adopt(subject, Preorder.from_scores(self._utility))
+
+    @cached_property
+    def _whole(self) -> Preorder:
+        subject, quotient = subject_of(self), quotient_of(self.order)
+        if not self.unnamed:
+            return self.order
+        keys = [subject.reserved_key(leaf) for leaf in subject.graph.leaves if leaf not in subject.name_of]
+        size = quotient.poset.size
+        class_of = np.concatenate([quotient.class_of, size + np.arange(len(keys))])
+        return Preorder([*self.order.items, *keys], Quotient(Poset(size + len(keys), quotient.poset.edges), class_of))
+
+
+def subject_of(instance: Instance) -> Subject:
+    if not isinstance(instance, Instance):
+        raise InputError(f"Expected an Instance, not a {type(instance).__name__}. Read one with read_instance.")
+    if instance._subject is None:
+        subject = Trajectories(instance.mdp, None)
+        returns = exact_returns(np.asarray(instance.reward), as_array(instance.mdp, list(subject.name_of)))
+        instance._score(subject, dict(zip(subject.names, returns, strict=True)))
+    assert instance._subject is not None
+    return instance._subject
+
+
+def stated_order(instance: Instance) -> Preorder:
+    """The order as it was given, with the trajectories that cannot occur."""
+    subject_of(instance)
+    return instance._stated
+
+
+def whole_order(instance: Instance) -> Preorder:
+    """The order with each unnamed leaf added after the named items, incomparable with everything."""
+    subject_of(instance)
+    return instance._whole
+
+
+def policy_of(instance: Instance, policy: str | Policy) -> Policy:
+    if isinstance(policy, Policy):
+        return policy
+    require_known(policy, instance.policies, "policy", "In this instance")
+    return instance.policies[policy]
+
+
+def unnamed_mass(instance: Instance, distribution: Distribution) -> Number:
+    """`Instance.distribution` lists the named items first."""
+    return sum(list(distribution.values())[len(instance.order) :], Fraction(0))
+
+
+def _subject(mdp: MDP, trajectories: Mapping[Any, Any] | None, outcomes: Mapping[Any, Any] | None) -> Subject:
+    if trajectories is not None and outcomes is not None:
+        raise InputError("Preferences are over trajectories or over outcomes. Give one of the two.")
+    return Trajectories(mdp, trajectories) if outcomes is None else Outcomes(mdp, outcomes)

@@ -1,0 +1,114 @@
+"""What an instance's preferences are about: named trajectories, or named sets of final states."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from prefopt.errors import InputError
+from prefopt.mdp.graph import DecisionGraph, history_tree, state_graph
+from prefopt.mdp.model import MDP
+from prefopt.mdp.policy import Policy, Trajectory
+from prefopt.mdp.probability import Number, require_known
+from prefopt.mdp.trajectories import RESERVED, canonical_key, checked_trajectory, is_feasible
+
+
+class Subject(ABC):
+    """Maps each way that an episode can go, a leaf of `graph`, to a name. An unnamed leaf gets a reserved key."""
+
+    noun: str
+    name_of: dict[Any, Hashable]
+    impossible: list[Hashable]
+
+    def __init__(self, mdp: MDP, names: Iterable[Hashable]) -> None:
+        self.mdp = mdp
+        self.names = list(names)
+
+    @property
+    @abstractmethod
+    def graph(self) -> DecisionGraph: ...
+
+    @abstractmethod
+    def count_unnamed(self) -> int: ...
+
+    @abstractmethod
+    def leaf_distribution(self, policy: Policy) -> Mapping[Any, Number]: ...
+
+    @abstractmethod
+    def reserved_key(self, leaf: Any) -> str: ...
+
+    def key(self, leaf: Any) -> Hashable:
+        name = self.name_of.get(leaf)
+        return self.reserved_key(leaf) if name is None else name
+
+    @cached_property
+    def leaf_keys(self) -> list[Hashable]:
+        return [self.key(leaf) for leaf in self.graph.leaves]
+
+    def _claim(self, name: Hashable, leaf: Any, clash: str) -> None:
+        if isinstance(name, str) and name.startswith(RESERVED) and name != self.reserved_key(leaf):
+            raise InputError(f"The {self.noun} {name!r} starts with {RESERVED!r}, which is reserved. Rename it.")
+        if self.name_of.setdefault(leaf, name) != name:
+            raise InputError(f"{self.name_of[leaf]!r} and {name!r} {clash}.")
+
+
+class Trajectories(Subject):
+    noun = "trajectory"
+
+    def __init__(self, mdp: MDP, named: Mapping[Any, Any] | None) -> None:
+        """With no names given, every feasible trajectory goes by its reserved key."""
+        self.name_of, self.impossible = {}, []
+        if named is None:
+            self.name_of = {trajectory: canonical_key(trajectory) for trajectory in mdp.trajectories()}
+        for name, steps in (named or {}).items():
+            trajectory = checked_trajectory(mdp, steps, f"The trajectory {name!r}")
+            self._claim(name, trajectory, "are the same trajectory. Keep one name")
+            if not is_feasible(mdp, trajectory):
+                self.impossible.append(name)
+        super().__init__(mdp, self.name_of.values())
+
+    @cached_property
+    def steps(self) -> dict[Hashable, Trajectory]:
+        return {name: trajectory for trajectory, name in self.name_of.items()}
+
+    @cached_property
+    def graph(self) -> DecisionGraph:
+        return history_tree(self.mdp)
+
+    def count_unnamed(self) -> int:
+        return self.mdp.count_trajectories() - len(self.names) + len(self.impossible)
+
+    def leaf_distribution(self, policy: Policy) -> Mapping[Any, Number]:
+        return self.mdp.distribution(policy)
+
+    def reserved_key(self, leaf: Any) -> str:
+        return canonical_key(leaf)
+
+
+class Outcomes(Subject):
+    noun = "outcome"
+
+    def __init__(self, mdp: MDP, named: Mapping[Any, Iterable[Hashable]]) -> None:
+        super().__init__(mdp, named)
+        self.name_of, self.impossible = {}, []
+        self.states: dict[Hashable, tuple[Hashable, ...]] = {}
+        for name, states in named.items():
+            if isinstance(states, str) or not isinstance(states, Iterable):
+                raise InputError(f"The outcome {name!r} is {states!r}. Give a list of states.")
+            self.states[name] = tuple(states)
+            for state in self.states[name]:
+                require_known(state, mdp.state_index, "state", f"The outcome {name!r}")
+                self._claim(name, state, f"overlap in the state {state!r}. Put each state in one outcome")
+
+    @cached_property
+    def graph(self) -> DecisionGraph:
+        return state_graph(self.mdp)
+
+    def count_unnamed(self) -> int:
+        return sum(state not in self.name_of for state in self.graph.leaves)
+
+    def leaf_distribution(self, policy: Policy) -> Mapping[Any, Number]:
+        return self.mdp.final_distribution(policy)
+
+    def reserved_key(self, leaf: Any) -> str:
+        return canonical_key(((leaf,),))

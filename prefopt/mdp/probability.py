@@ -1,0 +1,93 @@
+"""Numbers that stay exact when they were given exactly, and distributions made of them."""
+
+import math
+import numbers
+import re
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from prefopt.errors import InputError, listing
+
+Number = Fraction | float
+Distribution = dict[Hashable, Number]
+
+TOLERANCE = 1e-9
+NUMBER_PATTERN = r"^\s*[-+]?([0-9]+/0*[1-9][0-9]*|([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?)\s*$"
+_LONGEST = 4000
+
+
+def as_number(value: Any, place: str) -> Number:
+    """A float stays a float. An integer, Fraction, Decimal or text such as "1/3" becomes a Fraction."""
+    if isinstance(value, Fraction):
+        return value
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+        return Fraction(int(value))
+    if isinstance(value, str | Decimal):
+        if len(text := str(value)) <= _LONGEST and re.match(NUMBER_PATTERN, text):
+            return Fraction(text)
+    elif isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value):
+        return float(value)
+    raise InputError(f'{place}: {str(value)[:40]!r} is not a finite number. Write it as 0.25 or "1/4".')
+
+
+def as_distribution(masses: Any, place: str, known: Collection[Hashable] | None = None, noun: str = "") -> Distribution:
+    """The positive masses of a mapping that sums to 1: exactly, or within TOLERANCE if it holds a float."""
+    if not isinstance(masses, Mapping):
+        raise InputError(f"{place}: expected a mapping from names to probabilities, not {masses!r}.")
+    distribution = {}
+    for name, value in masses.items():
+        if known is not None:
+            require_known(name, known, noun, place)
+        if (mass := as_number(value, place)) < 0:
+            raise InputError(f"{place}: the probability of {name!r} is {shown(mass)}. Make it 0 or more.")
+        if mass:
+            distribution[name] = mass
+    require_total(sum(distribution.values(), Fraction(0)), place)
+    return distribution
+
+
+def require_total(total: Number, place: str, tolerance: float = TOLERANCE) -> None:
+    if abs(total - 1) > tolerance if isinstance(total, float) else total != 1:
+        near = not isinstance(total, float) and abs(total - 1) < 0.011
+        remedy = 'These numbers are exact, so write a third as "1/3".' if near else "Correct them."
+        raise InputError(f"{place}: the probabilities sum to {shown(total)}, not 1. {remedy}")
+
+
+def require_known(name: Any, known: Collection[Hashable], noun: str, place: str) -> None:
+    if not isinstance(name, Hashable) or name not in known:
+        raise InputError(f"{place}: there is no {noun} {name!r}. Choose from {listing(known)}.")
+
+
+def is_exact(values: Iterable[Number]) -> bool:
+    return not any(isinstance(value, float) for value in values)
+
+
+def simple_fraction(value: float, denominator: int = 10**6, error: float = 1e-14) -> Fraction | None:
+    """The fraction with a small denominator that this float most likely stands for, if there is one."""
+    if abs(value - (whole := round(value))) <= error:
+        return Fraction(whole)
+    near = Fraction(value).limit_denominator(denominator)
+    return near if abs(near - value) <= error else None
+
+
+def exactly(distribution: Mapping[Hashable, Number]) -> dict[Hashable, Fraction]:
+    """Fractions that sum to 1. The largest mass takes up any float rounding."""
+    masses = {name: to_fraction(mass) for name, mass in distribution.items()}
+    masses[max(masses, key=masses.__getitem__)] += 1 - sum(masses.values())
+    return masses
+
+
+def to_fraction(value: Number) -> Fraction:
+    return (
+        simple_fraction(value, error=abs(value) * 4e-16) or Fraction(repr(value)) if isinstance(value, float) else value
+    )
+
+
+def shown(value: Number) -> str:
+    """For a message: the decimal if it is short and exact, and otherwise the fraction."""
+    if isinstance(value, float):
+        return repr(value)
+    decimal = Decimal(value.numerator) / Decimal(value.denominator)
+    return str(decimal) if decimal == value or value.denominator > 10**12 else str(value)
