@@ -43,7 +43,7 @@ def elicit(
         raise InputError("--write-batch, --read-batch and --undo go with neither --simulate nor --status. Choose one.")
     if transcript is None and not (problem.simulate or status):
         raise InputError("Name a transcript to keep the answers in, as in: prefopt elicit answers.jsonl --states ...")
-    inputs = [problem.known, problem.reward_file]
+    inputs = [problem.known, problem.reward_file, problem.instance]
     require_writable([transcript, reward], [*inputs, read_batch])
     require_writable([write_batch], [*inputs, transcript, reward])
 

@@ -28,6 +28,7 @@ class Problem:
     states: Annotated[str | None, option("A,B|N", "The states' names, or how many there are.")] = None
     actions: Annotated[str | None, option("A,B|N", "The actions' names, or how many there are.")] = None
     horizon: Annotated[int | None, option("N", "The steps in a trajectory.")] = None
+    instance: Annotated[Path | None, option("JSON", "Take those three from this instance file.")] = None
     method: Annotated[str | None, option("NAME", _METHODS)] = None
     epsilon: Annotated[float | None, option("E", "The error allowed in the reward, in log-odds. Default: 0.5.")] = None
     delta: Annotated[float | None, option("D", "The chance allowed of a larger error. Default: 0.1.")] = None
@@ -76,6 +77,8 @@ class Problem:
 
         given: dict[str, Any] = {"states": _names(self.states, "s"), "actions": _names(self.actions, "a")}
         given = {name: value for name, value in (given | {"horizon": self.horizon}).items() if value is not None}
+        if self.instance:
+            given = _names_in_instance(self.instance) | given
         if earlier:
             _require_same(given, dataclasses.asdict(earlier.vocabulary))
             return earlier.vocabulary
@@ -127,6 +130,15 @@ def _names(text: str | None, prefix: str) -> tuple[str, ...] | None:
         REWARD_ENTRIES.require(int(text), "This problem has at least")
         return tuple(f"{prefix}{number}" for number in range(int(text)))
     return tuple(name.strip() for name in text.split(","))
+
+
+def _names_in_instance(path: Path) -> dict[str, Any]:
+    """Terminal states are left out, since no action is taken in them."""
+    from prefopt.io.read import read_instance
+
+    mdp = read_instance(path).mdp
+    states = tuple(str(state) for state in mdp.states if state not in mdp.terminal)
+    return {"states": states, "actions": tuple(map(str, mdp.actions)), "horizon": mdp.horizon}
 
 
 def _require_same(given: dict[str, Any], recorded: dict[str, Any]) -> None:

@@ -6,7 +6,6 @@ in the reward's own coordinates the true gaps fall below any solver's tolerance.
 """
 
 import numpy as np
-from scipy import linalg
 from scipy.optimize import nnls
 
 from prefopt.elicitation.questions import Floats, Ints, Space
@@ -90,7 +89,7 @@ class Cone:
         if np.linalg.norm(nearest) < _TOLERANCE:
             return self._conflict(np.where(weights > _TOLERANCE, weights / lengths, 0))
         # Solving for the active rows again avoids the cancellation in `nearest` when the cone is thin.
-        inside = linalg.lstsq(unit[weights > 0], np.ones((weights > 0).sum()), lapack_driver="gelsy")[0]
+        inside = np.linalg.lstsq(unit[weights > 0], np.ones((weights > 0).sum()))[0]
         self._recentre(self._round @ inside)
         return []
 
@@ -114,7 +113,7 @@ class Cone:
 
     def _recentre(self, point: Floats) -> None:
         """Newton's method on ½|r|² − Σ ln(row·r). The first term fixes the scale, which answers leave open."""
-        rows, metric = self._rows, linalg.cholesky(self._gram())
+        rows, metric = self._rows, np.linalg.cholesky(self._gram(), upper=True)
         if not (rows @ point > 0).all():
             raise SolverError("The answers leave a set of rewards too thin for floating point.")
         point = point * np.sqrt(len(rows)) / np.linalg.norm(metric @ point)
@@ -140,7 +139,7 @@ class Cone:
         numbers = [self._strict_numbers[index] for index in np.flatnonzero(weights)]
         if self._ties:
             total = weights / weights.max() @ self._strict
-            shares = linalg.lstsq(np.array([query for _, query in self._ties], dtype=float).T, total)[0]
+            shares = np.linalg.lstsq(np.array([query for _, query in self._ties], dtype=float).T, total)[0]
             numbers += [number for (number, _), share in zip(self._ties, shares, strict=True) if abs(share) > 1e-7]
         return sorted(numbers)
 

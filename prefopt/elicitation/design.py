@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg.blas import dger
 from scipy.special import expit, ndtr, ndtri
 
 from prefopt.elicitation.belief import Belief, contrast_variances
@@ -74,30 +73,39 @@ def _exchange(belief: Belief, first: Ints, second: Ints) -> None:
     unit = weights.max()
     weights /= unit
     # The ridge keeps the covariance finite while a question that alone covers some direction is taken out.
-    covariance = np.asfortranarray(
-        np.linalg.inv(gram(space.matrix(first, second), weights) + 1e-4 * np.eye(space.size))
-    )
+    covariance = np.linalg.inv(gram(space.matrix(first, second), weights) + 1e-4 * np.eye(space.size))
     blocks = [slice(stage * cells, (stage + 1) * cells) for stage in range(space.horizon)]
+    squares = np.array([covariance[block] @ covariance[block].T for block in blocks])
+    gaps = [np.subtract.outer(belief.mean[block], belief.mean[block]) for block in blocks]
     doubts = contrast_variances(belief.covariance, space)
     for question, row in enumerate(space.matrix(first, second).toarray()):
         moved = covariance @ row
         gain = weights[question] / max(1 - weights[question] * (row @ moved), 1e-9)
-        covariance = dger(gain, moved, moved, a=covariance, overwrite_a=True)
+        _update(covariance, squares, gain, moved)
         for stage, block in enumerate(blocks):
             row[block] = 0
-            columns, moved, doubt = covariance[:, block], covariance @ row, belief.covariance @ row
-            removed = _with_each_pair(moved @ moved, moved @ columns, columns.T @ columns)
-            own = _with_each_pair(row @ moved, moved[block], columns[block])
-            logit = row @ belief.mean + np.subtract.outer(belief.mean[block], belief.mean[block])
+            used, rows = np.flatnonzero(row), covariance[block]
+            moved, doubt = row[used] @ covariance[used], row[used] @ belief.covariance[used]
+            removed = _with_each_pair(moved @ moved, rows @ moved, squares[stage])
+            own = _with_each_pair(row @ moved, moved[block], rows[:, block])
+            logit = row @ belief.mean + gaps[stage]
             variance = row @ doubt + 2 * np.subtract.outer(doubt[block], doubt[block]) + doubts[stage]
             weight = _yield(logit, np.maximum(variance, 0)) / unit
             left, right = divmod(int(np.argmax(removed * weight / (1 + weight * own))), cells)
             first[question, stage], second[question, stage], weights[question] = left, right, weight[left, right]
             row[block.start + left] += 1
             row[block.start + right] -= 1
-        moved = covariance @ row
+        moved += rows[left] - rows[right]
         gain = weights[question] / (1 + weights[question] * (row @ moved))
-        covariance = dger(-gain, moved, moved, a=covariance, overwrite_a=True)
+        _update(covariance, squares, -gain, moved)
+
+
+def _update(covariance: Floats, squares: Floats, gain: float, vector: Floats) -> None:
+    """Add gain·vvᵀ to the covariance, and keep the stages' diagonal blocks of its square in step."""
+    partner = gain * (covariance @ vector + gain * (vector @ vector) / 2 * vector)
+    half = vector.reshape(len(squares), -1, 1) * partner.reshape(len(squares), 1, -1)
+    squares += half + half.transpose(0, 2, 1)
+    covariance += np.outer(gain * vector, vector)
 
 
 def _with_each_pair(base: float, cross: Floats, block: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """Bradley-Terry likelihood: the log-odds of each comparison are linear in the parameters."""
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 from scipy.special import expit, log_expit
 
 from prefopt.elicitation.questions import Floats
@@ -38,11 +38,10 @@ def maximise_likelihood(
         curvature = gram(matrix, (wins + losses) * answer_variance(logit)) + penalty
         # Beside 10^15 answers a weak penalty is lost to rounding, and the factorisation would fail.
         curvature[np.diag_indices_from(curvature)] *= 1 + 1e-12
-        factor = linalg.cho_factor(curvature, check_finite=False)
-        step = linalg.cho_solve(factor, slope, check_finite=False)
+        step = np.linalg.solve(curvature, slope)
         gain = float(slope @ step)
         if gain <= 1e-10 + 1e-13 * value:
-            return point + step, linalg.cho_solve(factor, np.eye(len(point)), check_finite=False)
+            return point + step, np.linalg.inv(curvature)
         # A long step can land where the curvature underflows.
         length = min(1.0, 8 / max(np.abs(matrix @ step).max(initial=0), 1e-300))
         while (trial := loss(point + length * step)) > value - 1e-4 * length * gain and length > 1e-12:

@@ -1,13 +1,13 @@
 """The opening rounds of `planned` and `anytime`: a heuristic look at the reward, to find questions near even odds."""
 
 import numpy as np
-from scipy.linalg.blas import dger
 
 from prefopt.elicitation.belief import Belief
 from prefopt.elicitation.logistic import answer_variance
 from prefopt.elicitation.questions import Floats, Ints, Round, Space
 
 GROWTH = 0.3
+_UPDATES_AT_ONCE = 64
 
 
 class Pilot:
@@ -63,14 +63,18 @@ def most_informative(belief: Belief, first: Ints, second: Ints, weights: Floats,
     """Pick `count` questions, with repeats, each for the most information given the belief and the earlier picks."""
     space = belief.space
     matrix, plus, minus = space.matrix(first, second), space.entries(first), space.entries(second)
-    covariance = np.array(belief.covariance, order="F")
+    covariance, pending = belief.covariance.copy(), np.zeros((_UPDATES_AT_ONCE, space.size))
     _, variance = belief.predict(first, second)
     picks = np.empty(count, dtype=np.int64)
     for turn in range(count):
         picks[turn] = pick = np.argmax(weights * variance)
-        direction = (covariance[:, plus[pick]] - covariance[:, minus[pick]]).sum(axis=1)
+        direction = (covariance[plus[pick]] - covariance[minus[pick]]).sum(axis=0)
+        direction -= (pending[:, plus[pick]] - pending[:, minus[pick]]).sum(axis=1) @ pending
         shared = matrix @ direction
         gain = weights[pick] / (1 + weights[pick] * max(shared[pick], 0))
         variance -= gain * shared**2
-        covariance = dger(-gain, direction, direction, a=covariance, overwrite_a=True)
+        pending[turn % len(pending)] = np.sqrt(gain) * direction
+        if (turn + 1) % len(pending) == 0:
+            covariance -= pending.T @ pending
+            pending[:] = 0
     return picks

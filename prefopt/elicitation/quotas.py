@@ -8,7 +8,7 @@ odds are. A linear estimate of the reward therefore has an error whose law is kn
 import math
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 from scipy.special import digamma, poch, polygamma
 
 from prefopt.elicitation.logistic import gram
@@ -56,8 +56,7 @@ class Race:
 def centred_inverse(space: Space, information: Floats) -> Floats:
     """The inverse of an information matrix whose only null directions are the stages' constants, up to those."""
     constants = np.kron(np.eye(space.horizon), np.ones((space.cells, space.cells)))
-    factor = linalg.cho_factor(information + constants * np.diag(information).mean() / space.cells, check_finite=False)
-    return linalg.cho_solve(factor, np.eye(space.size), check_finite=False)
+    return np.linalg.inv(information + constants * np.diag(information).mean() / space.cells)
 
 
 def estimator(space: Space, matrix: sparse.csr_array, quotas: Ints) -> Floats:

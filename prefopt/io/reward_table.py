@@ -9,7 +9,7 @@ import pandas as pd
 
 from prefopt.elicitation.questions import Floats
 from prefopt.elicitation.settings import require_size
-from prefopt.errors import InputError
+from prefopt.errors import InputError, listing
 from prefopt.io.by_item import as_text, write_csv
 from prefopt.io.numbers import parse_columns
 from prefopt.io.table import Column, Table
@@ -51,7 +51,12 @@ def read_reward(table: Table, vocabulary: Vocabulary) -> Floats:
     require_size(vocabulary.space)
     stage = table.find("stage")
     stages = [1] * len(table) if stage is None else whole_numbers(table, stage)
-    [values] = parse_columns(table, [table.require("reward")], None)
+    column = table.require("reward")
+    try:
+        [values] = parse_columns(table, [column], None)
+    except InputError as error:
+        # The shared remedies name options that only score tables have.
+        raise InputError(f"{str(error).rpartition('. ')[0]}. Write plain numbers, such as 1200.5.") from None
     reward = np.full((1 if stage is None else vocabulary.horizon, *vocabulary.space.shape[1:]), math.nan)
     states, actions = (
         {text: number for number, name in enumerate(names) for text in (as_text(name), name)}
@@ -69,5 +74,8 @@ def read_reward(table: Table, vocabulary: Vocabulary) -> Floats:
         reward[entry] = float(value)
     for step, state, action in np.argwhere(np.isnan(reward)).tolist():
         place = vocabulary.step(state, action) + ("" if stage is None else f" at stage {step + 1}")
-        raise InputError(f"{table.path}: there is no row for {place}. Give every state and action a reward.")
+        raise InputError(
+            f"{table.path}: there is no row for {place}. Give a reward for each of the states "
+            f"{listing(vocabulary.states)} with each of the actions {listing(vocabulary.actions)}."
+        )
     return np.broadcast_to(reward, vocabulary.space.shape)

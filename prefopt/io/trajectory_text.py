@@ -1,6 +1,7 @@
 """Trajectories in the user's own words, as ``dock/sail -> sea/wait``, and tables of comparisons between them."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,7 +30,7 @@ class Vocabulary:
                         f"The {kind} name {name!r} cannot be written in a trajectory. Give a name with no '/', "
                         "no '->' and no space at either end."
                     )
-            if len(set(names)) < len(names):
+            if len(set(map(_composed, names))) < len(names):
                 raise InputError(f"Two of the {kind}s {listing(names)} have the same name. Rename one.")
 
     @classmethod
@@ -47,7 +48,7 @@ class Vocabulary:
 
     @cached_property
     def _numbers(self) -> list[dict[str, int]]:
-        return [{name: number for number, name in enumerate(names)} for names in (self.states, self.actions)]
+        return [{_composed(name): number for number, name in enumerate(names)} for names in (self.states, self.actions)]
 
     def step(self, state: int, action: int) -> str:
         return f"{self.states[state]}/{self.actions[action]}"
@@ -80,7 +81,12 @@ class Vocabulary:
 def _steps(text: str) -> list[list[str]]:
     # An apostrophe before one of these signs only keeps a spreadsheet from running the cell as a formula.
     text = re.sub(r"^'(?=[-=+@])", "", text)
-    return [[name.strip() for name in step.split("/")] for step in _ARROW.split(text)]
+    return [[name.strip() for name in step.split("/")] for step in _ARROW.split(_composed(text))]
+
+
+def _composed(text: str) -> str:
+    """Some systems save é as one character, and others as two."""
+    return unicodedata.normalize("NFC", text)
 
 
 def read_comparisons(table: Table, vocabulary: Vocabulary) -> dict[int, Comparison]:

@@ -228,6 +228,32 @@ def test_refusals_leave_the_files_as_they_were(elicit, arguments, words):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [
+        ("1,x,go,1", "has a reward already"),
+        ("2,x,go,", "missing"),
+        ("2,x,go,high", "plain numbers"),
+        ("0,x,go,1", "from 1"),
+    ],
+)
+def test_a_bad_reward_table_names_its_row(elicit, row, words):
+    Path("reward.csv").write_text(f"stage,state,action,reward\n1,x,go,0\n{row}\n")
+    _, err = elicit("--simulate reward.csv")
+    assert "reward.csv, row 3" in err and words in err
+
+
+def test_an_instance_gives_the_names_of_states_that_act(elicit):
+    moves = [{"state": "dock", "action": action, "next": {"sunk": 1}} for action in ("wait", "sail")]
+    mdp = {"states": ["dock", "sunk"], "actions": ["wait", "sail"], "horizon": 2, "initial": {"dock": 1}}
+    mdp |= {"terminal": ["sunk"], "transitions": moves}
+    preferences = {"outcomes": {"lost": ["sunk"]}, "better": []}
+    content = {"format": "prefopt-instance", "version": 1, "mdp": mdp, "preferences": preferences}
+    Path("boat.json").write_text(json.dumps(content))
+    record, _ = elicit("--instance boat.json --status")
+    assert (record["states"], record["actions"], record["horizon"]) == (["dock"], ["wait", "sail"], 2)
+
+
 def test_status_creates_nothing(elicit):
     assert elicit(f"{NEW} --status")[0]["forecast"] > 0 and not list(Path().iterdir())
 
@@ -235,5 +261,6 @@ def test_status_creates_nothing(elicit):
 def test_a_trajectory_is_read_as_written():
     every = WORDS.space.decode(WORDS.space.every_trajectory())
     assert [WORDS.read(WORDS.write(trajectory)) for trajectory in every] == every
+    assert WORDS.read("'=cafe\u0301 / sail→=café/wait") == ((0, 1), (0, 0))
     with pytest.raises(InputError, match="1 step"):
         WORDS.read("=café/wait")

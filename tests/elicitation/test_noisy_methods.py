@@ -119,7 +119,7 @@ def test_an_enclosing_run_ends_it_and_progress_is_heard():
 
 @pytest.mark.parametrize("answer", [-1, 17, 0.5, math.nan, None, "1", True, [1]])
 def test_nonsense_from_the_oracle_is_named(answer):
-    with pytest.raises(InputError, match="Asked 16 times .* a whole number from 0 to 16"):
+    with pytest.raises(InputError, match=r"Asked 16 times .* a whole number from 0 to 16"):
         elicit(SMALL, lambda first, second, times: answer, method="sere")
 
 
