@@ -73,7 +73,8 @@ def _exchange(belief: Belief, first: Ints, second: Ints) -> None:
     unit = weights.max()
     weights /= unit
     # The ridge keeps the covariance finite while a question that alone covers some direction is taken out.
-    covariance = np.linalg.inv(gram(space.matrix(first, second), weights) + 1e-4 * np.eye(space.size))
+    information = gram(space.matrix(first, second), weights) + 1e-4 * np.eye(space.size)
+    covariance = np.linalg.inv(information).astype(float, copy=False)
     blocks = [slice(stage * cells, (stage + 1) * cells) for stage in range(space.horizon)]
     squares = np.array([covariance[block] @ covariance[block].T for block in blocks])
     gaps = [np.subtract.outer(belief.mean[block], belief.mean[block]) for block in blocks]

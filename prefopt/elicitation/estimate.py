@@ -14,6 +14,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.special import ndtri
 
+from prefopt.elicitation.belief import contrast_variances
 from prefopt.elicitation.existence import why_no_reward, why_no_strengths
 from prefopt.elicitation.logistic import maximise_likelihood
 from prefopt.elicitation.questions import Floats, Space
@@ -117,10 +118,11 @@ def _counted(votes: Iterable[Sequence[Any]]) -> tuple[list[Sequence[Any]], Float
 def _fit(
     space: Space, matrix: sparse.csr_array, wins: Floats, losses: Floats, confidence: float
 ) -> tuple[Floats, Floats]:
-    # Penalising each stage's mean picks the centred maximum and changes nothing else.
-    weight = max(float((wins + losses).sum()) / space.size, 1e-12)
+    # Penalising each stage's mean picks the centred maximum. A heavy weight would drown the likelihood in rounding.
+    weight = np.clip((wins + losses).sum() / space.size, 1e-12, 1)
     penalty = linalg.block_diag(*[np.full((space.cells, space.cells), weight / space.cells)] * space.horizon)
     point, covariance = maximise_likelihood(matrix, wins, losses, penalty)
-    variance = np.maximum(covariance.diagonal() - 1 / (weight * space.cells), 0).reshape(space.shape)
+    gaps = contrast_variances(covariance, space)
+    variance = np.maximum(gaps.mean(axis=2) - gaps.mean(axis=(1, 2))[:, None] / 2, 0).reshape(space.shape)
     reward, margin = space.centred(point), -ndtri((1 - confidence) / 2) * np.sqrt(variance)
     return reward, np.stack([reward - margin, reward + margin], axis=-1)

@@ -41,7 +41,7 @@ def maximise_likelihood(
         step = np.linalg.solve(curvature, slope)
         gain = float(slope @ step)
         if gain <= 1e-10 + 1e-13 * value:
-            return point + step, np.linalg.inv(curvature)
+            return point + step, np.linalg.inv(curvature).astype(float, copy=False)
         # A long step can land where the curvature underflows.
         length = min(1.0, 8 / max(np.abs(matrix @ step).max(initial=0), 1e-300))
         while (trial := loss(point + length * step)) > value - 1e-4 * length * gain and length > 1e-12:

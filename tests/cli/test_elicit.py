@@ -141,12 +141,12 @@ def test_batches_run_to_a_certified_reward(elicit):
     def fill(row):
         row["winner"] = ("right", "left")[sample(WORDS.read(row["left"]), WORDS.read(row["right"]), 1)]
 
-    record, _ = elicit(f"{NEW} --epsilon 0.3 --delta 0.01 --write-batch batch.csv")
+    record, _ = elicit(f"{NEW} --epsilon 0.4 --delta 0.0001 --write-batch batch.csv")
     assert ",'=café/" in Path("batch.csv").read_text(encoding="utf-8")
     while not record["stopped"]:
         rows.append(edit_batch(fill))
         record, _ = elicit("run.jsonl --read-batch batch.csv --write-batch batch.csv")
-    assert record["certified"] and reward_distance(record["reward"], REWARD) <= 0.3
+    assert record["certified"] and reward_distance(record["reward"], REWARD) <= 0.4
     assert record["queries"] == sum(rows) and len(rows) <= 12
     assert elicit("run.jsonl --status")[0] == record
 
@@ -185,7 +185,7 @@ def test_one_bad_row_refuses_the_whole_batch(elicit, cells, words):
 @pytest.mark.parametrize("method", ["planned", "anytime", "sere"])
 def test_a_simulation_resumes_with_a_larger_budget(elicit, method):
     elicit("--simulate random --states 1 --actions 3 --horizon 2 --method guided --reward truth.csv")
-    short, _ = elicit(f"run.jsonl --simulate truth.csv --method {method} --delta 0.01 --budget 30")
+    short, _ = elicit(f"run.jsonl --simulate truth.csv --method {method} --delta 0.00001 --budget 30")
     assert (short["stopped"], short["queries"]) == ("budget", 30)
     done, _ = elicit("run.jsonl --simulate truth.csv --budget 1000000000")
     assert done["certified"] and done["distance"] <= done["radius"] <= 0.5

@@ -39,9 +39,11 @@ def test_two_items_have_a_closed_form_with_ties_as_halves():
     assert fit.strengths["b"] == pytest.approx(-centre)
 
 
-def test_a_long_lopsided_ladder_converges():
-    fit = estimate_strengths([(rung + 1, rung, 10**9, 1) for rung in range(30)])
-    assert fit.strengths[30] - fit.strengths[0] == pytest.approx(30 * math.log(1e9))
+@given(st.lists(st.tuples(*[st.sampled_from([1, 7, 10**4, 10**9])] * 2), min_size=1, max_size=40))
+def test_a_ladder_of_very_unequal_counts_has_a_closed_form(rungs):
+    fit = estimate_strengths([(rung + 1, rung, *counts) for rung, counts in enumerate(rungs)])
+    steps = np.diff([fit.strengths[rung] for rung in range(len(rungs) + 1)])
+    assert steps == pytest.approx([math.log(wins / losses) for wins, losses in rungs], abs=1e-3)
 
 
 @pytest.mark.parametrize(
