@@ -10,6 +10,8 @@ from prefopt.order.poset import Bools
 
 # CaDiCaL cannot be stopped from outside, so it works in slices short enough to keep limits prompt.
 CONFLICTS_PER_SLICE = 3000
+# What a slice typically costs. Work is shared out by such estimates and not by the clock, so a seed fixes the answer.
+SLICE_SECONDS = 0.1
 
 
 class IncrementalSat:

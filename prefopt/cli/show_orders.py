@@ -11,6 +11,8 @@ _PROOFS = {
     "clique": "{lower} comparisons each need an objective of their own (checked)",
     "orientation": "the exact test for two objectives fails",
     "sat": "the SAT solver proved that {fewer} are too few",
+    "cases": "the SAT solver proved that {fewer} are too few, case by case up to symmetry",
+    "fractional": "the comparisons can be weighted so that {fewer} objectives cannot carry their total",
     "cpsat": "CP-SAT proved that {fewer} are too few",
     "milp": "HiGHS proved that {fewer} are too few",
 }

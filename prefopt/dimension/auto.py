@@ -1,5 +1,7 @@
-"""The tuned pipeline: split into prime pieces, test each for dimension 2, then close the others' gaps by SAT."""
+"""The tuned pipeline: split into prime pieces, test each for dimension 2, then close the others' gaps."""
 
+import contextlib
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -13,49 +15,66 @@ from prefopt.dimension.first import first_realizer
 from prefopt.dimension.heuristics import Heuristics
 from prefopt.dimension.modules import Node, decompose, substitute
 from prefopt.dimension.orientation import two_extensions
+from prefopt.dimension.overtime import Overtime
 from prefopt.order.pareto import ParetoPoset
 from prefopt.order.poset import Ints, Poset, submatrix
 
 if TYPE_CHECKING:
-    from prefopt.dimension.sat import Squeeze
+    from prefopt.dimension.search import Search
 
 _FEW_PAIRS = 5000
+_FEW_CRITERIA = 12
 
 
 class _Piece:
     """A prime node of dimension 3 or more."""
 
-    def __init__(self, whole: Poset, node: Node) -> None:
+    def __init__(self, whole: Poset, node: Node, run: Run, overtime: Overtime) -> None:
         self.elements = node.elements
         poset = whole if len(node.elements) == whole.size else whole.restricted(node.elements)
-        self.pairs = CriticalPairs(poset)
-        self.bounds = Bounds(LowerBound.reported(3, "orientation"), first_realizer(self.pairs))
+        self.pairs = CriticalPairs(poset, overtime)
+        if isinstance(poset, ParetoPoset) and poset.ranks.shape[1] <= _FEW_CRITERIA:
+            realizer = np.array(poset.criterion_extensions())
+        else:
+            realizer = first_realizer(self.pairs, overtime)
+        self.bounds = Bounds(LowerBound.reported(3, "orientation"), realizer)
         if isinstance(poset, ParetoPoset):
             self.bounds.offer_realizer(np.array(poset.criterion_extensions()))
-        self._heuristics: Heuristics | None = None
-        self._squeeze: Squeeze | None = None
+        self._run = run
+        self.search: Search | None = None
 
-    def step(self, enough: int, run: Run) -> None:
-        if self._heuristics is None:
-            self._heuristics = Heuristics(self.pairs, self.bounds, run)
-            self._heuristics.colour_once()
-            return
-        if self._squeeze is None:
-            from prefopt.dimension.sat import Squeeze
+    def step(self, enough: int, helpers: int) -> float:
+        if self.search is None:
+            from prefopt.dimension.search import Search
 
-            self._squeeze = Squeeze(self._heuristics, run)
-        self._squeeze.step(enough)
+            self.search = Search(self.pairs, self.bounds, self._run)
+        return self.search.step(enough, helpers)
+
+    def rest(self) -> None:
+        if self.search:
+            self.search.rest()
 
 
-def solve_auto(poset: Poset, run: Run, report: Callable[[Bounds], object]) -> Bounds:
-    """Bounds for a poset that is not a chain."""
+def solve_auto(
+    poset: Poset,
+    run: Run,
+    report: Callable[[Bounds], object] = lambda _: None,
+    *,
+    target: int | None = None,
+    effort: float = math.inf,
+) -> Bounds:
+    """Bounds for a poset that is not a chain.
+
+    With a `target`, the only question is whether the dimension reaches it. `effort` caps the estimated seconds of work.
+    """
     obvious = LowerBound.obvious(poset)
     if isinstance(poset, ParetoPoset) and poset.ranks.shape[1] == 2:
         return Bounds(obvious, np.array(poset.criterion_extensions()))
 
-    nodes = decompose(poset)
-    solved = [_small_realizer(poset, node) for node in nodes]
-    pieces = {index: _Piece(poset, nodes[index]) for index, realizer in enumerate(solved) if realizer is None}
+    overtime = Overtime(poset.size, run)
+    nodes = decompose(poset, overtime)
+    solved = [_small_realizer(poset, node, overtime) for node in nodes]
+    pieces = {index: _Piece(poset, nodes[index], run, overtime) for index, small in enumerate(solved) if small is None}
 
     def assembled() -> Ints:
         realizers = [pieces[index].bounds.realizer if small is None else small for index, small in enumerate(solved)]
@@ -73,25 +92,37 @@ def solve_auto(poset: Poset, run: Run, report: Callable[[Bounds], object]) -> Bo
     bounds.on_change = lambda: report(bounds)
     for piece in pieces.values():
         piece.bounds.on_change = gather
-    try:
-        while not bounds.closed:
-            # A piece matters only while it needs more extensions than the whole is known to need.
-            for piece in sorted(pieces.values(), key=lambda piece: -piece.bounds.upper):
-                if piece.bounds.upper > bounds.lower:
-                    run.check()
-                    piece.step(bounds.lower, run)
-        if bounds.proof.source == "orientation":
+    with contextlib.suppress(Expired):
+        _close_gap(list(pieces.values()), bounds, run, target, effort)
+        if bounds.closed and bounds.proof.source != "clique" and not any(piece.search for piece in pieces.values()):
             # The answer stands, but on a small order a clique is cheap to find and easier to check.
             smallest = min(pieces.values(), key=lambda piece: len(piece.pairs))
             if len(smallest.pairs) <= _FEW_PAIRS:
                 Heuristics(smallest.pairs, smallest.bounds, run)
-    except Expired:
-        pass
     return bounds
 
 
-def _small_realizer(poset: Poset, node: Node) -> Ints | None:
+def _close_gap(pieces: list[_Piece], bounds: Bounds, run: Run, target: int | None, effort: float) -> None:
+    def enough() -> int:
+        return max(bounds.lower, (target or 0) - 1)
+
+    try:
+        while bounds.upper > enough() and bounds.lower < (target or math.inf) and effort > 0:
+            # A piece matters only while it needs more extensions than the whole is known to need.
+            for turn, piece in enumerate(sorted(pieces, key=lambda piece: -piece.bounds.upper)):
+                if piece.bounds.upper > enough():
+                    run.check()
+                    effort -= piece.step(enough(), 0 if turn else run.threads - 1)
+                else:
+                    piece.rest()
+    finally:
+        with contextlib.ExitStack() as stack:
+            for piece in pieces:
+                stack.callback(piece.rest)
+
+
+def _small_realizer(poset: Poset, node: Node, overtime: Overtime) -> Ints | None:
     """A realizer of one or two extensions for this node, if it has one."""
     if len(node.elements) > 2:
-        return two_extensions(submatrix(poset.matrix, node.elements, node.elements))
+        return two_extensions(submatrix(poset.matrix, node.elements, node.elements), overtime)
     return np.array([[0, 1]] if poset.matrix[tuple(node.elements)] else [[0, 1], [1, 0]])

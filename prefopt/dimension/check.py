@@ -15,6 +15,7 @@ from prefopt.order.poset import Bools, Ints, Poset, submatrix
 from prefopt.order.preorder import Preorder, Relation, quotient_of
 
 _BY_CODE = (Relation.INCOMPARABLE, Relation.BETTER, Relation.WORSE, Relation.TIED)
+_QUICK_FROM = 500
 
 
 class WrongPair(NamedTuple):
@@ -90,6 +91,8 @@ def check_ranks(order: Preorder, ranks: Ints, most: int) -> UtilityCheck:
         shown, weight = quotient.representative, quotient.sizes
         if poset.is_chain and (steps := np.diff(ranks[shown], axis=0)).min(initial=0) >= 0 and steps.any(axis=1).all():
             return UtilityCheck(0, ())
+        if _QUICK_FROM <= poset.size <= limits.CLOSURE_CLASSES.most and _is_realizer(poset, ranks[shown]):
+            return UtilityCheck(0, ())
     else:
         _, shown, weight = np.unique(np.column_stack([class_of, ranks]), axis=0, return_index=True, return_counts=True)
     limits.CLOSURE_CLASSES.require(len(shown), "This utility and order have")
@@ -114,6 +117,30 @@ def check_ranks(order: Preorder, ranks: Ints, most: int) -> UtilityCheck:
             one, other = order.items[shown[start + i]], order.items[shown[start + j]]
             wrong.append(WrongPair(one, other, order.compare(one, other), _BY_CODE[found[i, j]]))
     return UtilityCheck(count, tuple(wrong))
+
+
+def _is_realizer(poset: Poset, ranks: Ints) -> bool:
+    """Whether the columns are linear extensions that realize the order. On bitsets this is quick for many columns."""
+    columns = np.ascontiguousarray(ranks.T, dtype=np.int32)
+    if not all(np.bincount(column, minlength=poset.size).max() == 1 for column in columns):
+        return False
+    better, worse = np.ascontiguousarray(poset.edges.T)
+    if not all((column[better] < column[worse]).all() for column in columns):
+        return False
+    # An element with nothing before it in some extension but its betters needs no more looking at.
+    unsettled = np.flatnonzero(columns.min(axis=0) > [above.bit_count() for above in poset.above]).tolist()
+    always_before = dict.fromkeys(unsettled, -1)
+    for column in columns:
+        if not always_before:
+            break
+        before = 0
+        for element in np.argsort(column).tolist():
+            if element in always_before:
+                always_before[element] &= before
+                if always_before[element] == poset.above[element]:
+                    del always_before[element]
+            before |= 1 << element
+    return not always_before
 
 
 def _at_least(poset: Poset, some: Ints, others: Ints) -> Bools:

@@ -1,5 +1,6 @@
 """The order of one colour, kept transitive as pairs are reversed in it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,13 +23,16 @@ class Closure:
     down: list[int]
 
     @classmethod
-    def of(cls, pairs: CriticalPairs, watched: Ints | None = None) -> "Closure":
+    def of(
+        cls, pairs: CriticalPairs, watched: Ints | None = None, check: Callable[[], object] = lambda: None
+    ) -> "Closure":
         size = len(pairs.elements)
         chosen = np.arange(0) if watched is None else watched
         up_columns = np.concatenate([np.arange(size), pairs.lowered[chosen]])
         down_columns = np.concatenate([np.arange(size), pairs.raised[chosen]])
         up, down = [], []
         for start in range(0, size, 256):
+            check()
             up += bitsets(pairs.at_most[start : start + 256].take(up_columns, axis=1))
             down += bitsets(pairs.at_least[start : start + 256].take(down_columns, axis=1))
         return cls(size, up, down)

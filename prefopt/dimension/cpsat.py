@@ -6,6 +6,7 @@ from typing import Any
 from ortools.sat.python import cp_model
 
 from prefopt.backends.formulation import CpSatFormulation
+from prefopt.backends.run import Run
 from prefopt.dimension.formulation import DimensionModel
 from prefopt.dimension.result import DimensionResult
 
@@ -15,12 +16,14 @@ class CpSatDimension(DimensionModel, CpSatFormulation[DimensionResult]):
 
     method = "cpsat"
 
-    def _declare(self) -> None:
+    def _declare(self, run: Run) -> None:
         self.model = model = cp_model.CpModel()
         objectives, top = range(self.objectives), self._classes - 1
         self.used = {k: model.new_bool_var(f"used[{k}]") for k in objectives}
-        self.level = {(x, k): model.new_int_var(0, top, f"level[{x},{k}]") for x in range(top + 1) for k in objectives}
-        self.reverses = {}
+        self.level, self.reverses = {}, {}
+        for x in range(top + 1):
+            run.check()
+            self.level.update({(x, k): model.new_int_var(0, top, f"level[{x},{k}]") for k in objectives})
         self._fix(self.used[0])
         for earlier, later in itertools.pairwise(self.used.values()):
             model.add_implication(later, earlier)

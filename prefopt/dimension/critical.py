@@ -6,7 +6,8 @@ the next one's raised element. A colour is such a set.
 """
 
 import heapq
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +18,8 @@ from scipy.sparse import csgraph
 from prefopt import limits
 from prefopt.order.poset import Bools, Ints, Poset, neighbours, submatrix, unpack
 
+_TILE = 256
+
 
 class CriticalPairs:
     """Pair p asks some extension to put `raised[p]` before `lowered[p]`, which is incomparable with it.
@@ -26,12 +29,14 @@ class CriticalPairs:
     `elements` gives their numbers in the poset.
     """
 
-    def __init__(self, poset: Poset) -> None:
+    def __init__(self, poset: Poset, check: Callable[[], object] = lambda: None) -> None:
         self.poset = poset
-        critical = _critical_matrix(poset)
+        critical = _critical_matrix(poset, check)
+        check()
         limits.CRITICAL_PAIRS.require(int(np.count_nonzero(critical)), "This order has")
         self.elements = np.flatnonzero(critical.any(axis=0) | critical.any(axis=1))
         self.raised, self.lowered = np.nonzero(submatrix(critical, self.elements, self.elements))
+        check()
         self.at_least: Bools = submatrix(poset.matrix, self.elements, self.elements)
         np.fill_diagonal(self.at_least, True)
 
@@ -72,10 +77,13 @@ class CriticalPairs:
             cycles.add(tuple(sorted(pairs[cycle].tolist())))
         return [list(cycle) for cycle in sorted(cycles)]
 
-    def realizer(self, colouring: Ints) -> Ints:
+    def realizer(self, colouring: Ints, check: Callable[[], object] = lambda: None) -> Ints:
         """One linear extension of the poset per colour in use, reversing that colour's pairs."""
-        colours = np.unique(colouring[colouring >= 0])
-        return np.array([extension(self.poset, self.ends(np.flatnonzero(colouring == colour))) for colour in colours])
+        extensions = []
+        for colour in np.flatnonzero(np.bincount(colouring[colouring >= 0])):
+            check()
+            extensions.append(extension(self.poset, self.ends(np.flatnonzero(colouring == colour))))
+        return np.array(extensions)
 
     @cached_property
     def difficulty(self) -> NDArray[np.float64]:
@@ -87,19 +95,32 @@ class CriticalPairs:
 
     @cached_property
     def at_most(self) -> Bools:
-        return np.ascontiguousarray(self.at_least.T)
+        return transposed(self.at_least)
 
 
-def _critical_matrix(poset: Poset) -> Bools:
-    better, everything = poset.matrix, (1 << poset.size) - 1
+def transposed(matrix: np.ndarray) -> np.ndarray:
+    """A transposed copy, made tile by tile, which is several times faster once the matrix outgrows the cache."""
+    copy = np.empty(matrix.shape[::-1], dtype=matrix.dtype)
+    for row, column in itertools.product(*(range(0, length, _TILE) for length in matrix.shape)):
+        copy[column : column + _TILE, row : row + _TILE] = matrix[row : row + _TILE, column : column + _TILE].T
+    return copy
+
+
+def _critical_matrix(poset: Poset, check: Callable[[], object]) -> Bools:
+    everything = (1 << poset.size) - 1
     shares_below, shares_above = [everything] * poset.size, [everything] * poset.size
     below = [0] * poset.size
-    for upper, lower in poset.covers[::-1].tolist():
-        below[upper] |= below[lower] | 1 << lower
-    for upper, lower in poset.covers.tolist():
-        shares_below[upper] &= poset.above[lower]
-        shares_above[lower] &= below[upper]
-    critical = unpack(shares_below, poset.size) & unpack(shares_above, poset.size).T & ~better.T
+    lower_covers = neighbours(poset.size, *poset.covers.T)
+    for upper in reversed(range(poset.size)):
+        check()
+        for lower in lower_covers[upper]:
+            below[upper] |= below[lower] | 1 << lower
+        for lower in lower_covers[upper]:
+            shares_below[upper] &= poset.above[lower]
+            shares_above[lower] &= below[upper]
+    critical = transposed(unpack(shares_above, poset.size))
+    check()
+    critical &= unpack([shared & ~above for shared, above in zip(shares_below, poset.above, strict=True)], poset.size)
     np.fill_diagonal(critical, False)
     return critical
 

@@ -27,7 +27,7 @@ class Dsatur:
         run.check()
         self.watched: list[int] = ascending[cut:].tolist()
         self._unwatched: list[int] = ascending[:cut][::-1].tolist()
-        self._empty = Closure.of(pairs, ascending[cut:])
+        self._empty = Closure.of(pairs, ascending[cut:], run.check)
         self._bit_of = {pair: bit for bit, pair in enumerate(self.watched, self._empty.size)}
 
     def conflicts(self, position: int) -> int:
@@ -45,7 +45,7 @@ class Dsatur:
         result = [UNREACHED] * len(raised)
         palette = _Palette(self._empty, len(self.watched), colours or 0)
         for step, (pair, colour) in enumerate(start):
-            if not step % 64:
+            if not step % 16:
                 self._run.check()
             if palette.force(raised[pair], lowered[pair], colour):
                 result[pair] = colour
@@ -54,7 +54,7 @@ class Dsatur:
 
         unwatched = (pair for pair in self._unwatched if result[pair] == UNREACHED)
         for step in range(len(result)):
-            if not step % 64:
+            if not step % 16:
                 self._run.check()
             pair = self.watched[palette.take_most_constrained()] if palette.waiting else next(unwatched, -1)
             if pair < 0:

@@ -1,40 +1,68 @@
-"""The first realizer, which is always completed so that even a run with no time has an answer."""
+"""The first realizer, without which a run has no answer."""
+
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from prefopt.dimension.critical import CriticalPairs
+from prefopt import limits
+from prefopt.backends.compiled import compiled
+from prefopt.backends.run import Expired
+from prefopt.dimension import fill_loop
+from prefopt.dimension.critical import CriticalPairs, extension
 from prefopt.dimension.heuristics import first_fit
-from prefopt.order.poset import Ints, Poset
-from prefopt.order.quotient import positions
+from prefopt.dimension.overtime import Overtime
+from prefopt.dimension.width import lifted_chains
+from prefopt.order.chains import dilworth
+from prefopt.order.poset import Ints
 
-_FEW_PAIRS = 50_000
-
-
-def first_realizer(pairs: CriticalPairs) -> Ints:
-    """Random depth-first extensions while very many pairs are left and each reverses a good share; then first fit."""
-    rng = np.random.default_rng(0)
-    left = np.arange(len(pairs))
-    extensions = []
-    while len(left) > _FEW_PAIRS:
-        extensions.append(_depth_first_extension(pairs.poset, rng))
-        place = positions(extensions[-1])[pairs.elements]
-        missed = place[pairs.raised[left]] > place[pairs.lowered[left]]
-        left = left[missed]
-        if missed.mean() > 0.95:
-            break
-    return np.array([*extensions, *pairs.realizer(first_fit(pairs, left[np.argsort(-pairs.difficulty[left])]))])
+# First fit takes up to a step per pair and element. Below this many, plain Python is done before Numba has loaded.
+_PLAIN_STEPS = 100_000_000
+_CHUNK = 2000
+_MANY_EXTENSIONS = 40
 
 
-def _depth_first_extension(poset: Poset, rng: np.random.Generator) -> Ints:
-    """Each element in random order, preceded by whatever above it is still unlisted."""
-    listed: list[int] = []
-    seen = [False] * poset.size
-    stack = rng.permutation(poset.size).tolist()
-    while stack:
-        element = stack.pop()
-        if element < 0:
-            listed.append(~element)
-        elif not seen[element]:
-            seen[element] = True
-            stack += [~element, *poset.parents[element]]
-    return np.array(listed)
+def first_realizer(pairs: CriticalPairs, overtime: Overtime) -> Ints:
+    """First fit, hardest pairs first. If time runs out, lifted chains take the pairs that are left."""
+    left = np.argsort(-pairs.difficulty, kind="stable")
+    extensions: list[Ints] = []
+    try:
+        if len(pairs) * len(pairs.elements) > _PLAIN_STEPS:
+            for found, refused in _fitted_extensions(pairs, left, overtime.hurry):
+                extensions.append(found)
+                left = refused
+        else:
+            extensions += list(pairs.realizer(first_fit(pairs, left, overtime.hurry), overtime.hurry))
+            left = left[:0]
+    except Expired:
+        overtime.require_wanted()
+    if not len(left) and len(extensions) < _MANY_EXTENSIONS:
+        return np.array(extensions)
+    return _with_chains(pairs, extensions, left, overtime)
+
+
+def _fitted_extensions(pairs: CriticalPairs, left: Ints, check: Callable[[], object]) -> Iterator[tuple[Ints, Ints]]:
+    """Compiled first fit on a sequence of pairs, a colour at a time: each extension, and the pairs still left."""
+    fill = compiled(fill_loop.fill, fill_loop.SIGNATURE, check)
+    packed = [np.packbits(side, axis=1, bitorder="little") for side in (pairs.at_most, pairs.at_least)]
+    empty = np.pad(packed, ((0, 0), (0, 0), (0, -packed[0].shape[1] % 8))).view("<u8")
+    while len(left):
+        closure, outcome = empty.copy(), np.empty(len(left), dtype=np.int8)
+        raised, lowered = pairs.raised[left], pairs.lowered[left]
+        for start in range(0, len(left), _CHUNK):
+            check()
+            fill(closure, *(values[start : start + _CHUNK] for values in (raised, lowered, outcome)))
+        found = np.array(extension(pairs.poset, pairs.ends(left[outcome == fill_loop.ADDED])))
+        left = left[outcome == fill_loop.REFUSED]
+        yield found, left
+
+
+def _with_chains(pairs: CriticalPairs, extensions: list[Ints], left: Ints, overtime: Overtime) -> Ints:
+    """Lifting a chain reverses every pair that raises one of its elements. All chains together need nothing else."""
+    chains = dilworth(pairs.poset).chains
+    raised = set(np.unique(pairs.ends(left)[:, 0]).tolist())
+    needed = [chain for chain in chains if not raised.isdisjoint(chain)]
+    if len(extensions) + len(needed) > len(chains):
+        extensions, needed = [], chains
+    if len(needed) * pairs.poset.size > limits.UTILITY_CELLS.most:
+        raise overtime.refusal()
+    return np.array([*extensions, *lifted_chains(pairs.poset, needed, overtime)])

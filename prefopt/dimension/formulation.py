@@ -48,7 +48,7 @@ class DimensionModel(Formulation[DimensionResult]):
         self._order, self._pairs = order, pairs
         self._classes = pairs.poset.size
         self._ends: list[list[int]] = pairs.ends(np.arange(len(pairs))).tolist()
-        self._declare()
+        self._declare(run)
         conflicts = self._conflicts()
         for objective in range(objectives):
             for add, rows_of_family in (
@@ -100,7 +100,7 @@ class DimensionModel(Formulation[DimensionResult]):
         return hardest[clashes[: _CONFLICT_ROWS // self.objectives]].tolist()
 
     @abstractmethod
-    def _declare(self) -> None:
+    def _declare(self, run: Run) -> None:
         """Make the model, its variables, its objective and the constraints on `used`."""
 
     @abstractmethod

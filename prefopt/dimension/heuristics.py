@@ -1,5 +1,7 @@
 """Bounds without a solver: a clique below, and greedy colourings above."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from prefopt.backends.run import Run
@@ -43,30 +45,30 @@ class Heuristics:
                     return
                 turn = rng.permutation(colouring.max() + 1)
                 sequence = np.lexsort((rng.random(len(colouring)), turn[colouring]))
-                colouring = first_fit(self.pairs, sequence, self._run)
+                colouring = first_fit(self.pairs, sequence, self._run.check)
             self.offer(colouring)
 
     def offer(self, colouring: Ints) -> None:
         if np.count_nonzero(np.bincount(colouring)) < self.bounds.upper:
-            self.bounds.offer_realizer(self.pairs.realizer(colouring))
+            self.bounds.offer_realizer(self.pairs.realizer(colouring, self._run.check))
 
     def _precoloured(self) -> list[tuple[int, int]]:
         return [(pair, colour) for colour, pair in enumerate(self.clique)]
 
 
-def first_fit(pairs: CriticalPairs, sequence: Ints, run: Run | None = None) -> Ints:
+def first_fit(pairs: CriticalPairs, sequence: Ints, check: Callable[[], object] = lambda: None) -> Ints:
     """Give each pair in turn the first colour that takes it.
 
     If the sequence lists a colouring one colour after another, the result has no more colours than that one.
     """
-    empty = Closure.of(pairs)
+    empty = Closure.of(pairs, check=check)
     closures: list[Closure] = []
     colours = []
     for step, (earlier, later) in enumerate(
         zip(pairs.raised[sequence].tolist(), pairs.lowered[sequence].tolist(), strict=True)
     ):
-        if run and not step % 1024:
-            run.check()
+        if not step % 32:
+            check()
         earlier_bit, colour = 1 << earlier, 0
         for closure in closures:
             if not closure.down[later] & earlier_bit:

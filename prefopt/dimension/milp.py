@@ -5,6 +5,7 @@ from typing import Any
 import pyomo.environ as pyo
 
 from prefopt.backends.formulation import PyomoFormulation
+from prefopt.backends.run import Run
 from prefopt.dimension.formulation import DimensionModel
 from prefopt.dimension.result import DimensionResult
 
@@ -14,7 +15,7 @@ class MilpDimension(DimensionModel, PyomoFormulation[DimensionResult]):
 
     method = "milp"
 
-    def _declare(self) -> None:
+    def _declare(self, run: Run) -> None:
         self.model = model = pyo.ConcreteModel("dimension")
         objectives = range(self.objectives)
         self.used = model.used = pyo.Var(objectives, domain=pyo.Binary)

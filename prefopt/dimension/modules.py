@@ -4,11 +4,12 @@ A module is a set whose members all stand alike to each element outside it. The 
 dimension of a node, so each node is solved alone. The method is that of Ehrenfeucht, Gabow, McConnell and Sullivan.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from prefopt.dimension.critical import transposed
 from prefopt.dimension.refine import refine
 from prefopt.order.poset import Ints, Poset, bitsets, submatrix
 
@@ -26,11 +27,12 @@ class Node:
     sizes: Ints
 
 
-def decompose(poset: Poset) -> list[Node]:
+def decompose(poset: Poset, check: Callable[[], object] = lambda: None) -> list[Node]:
     """The nodes, each before those of the modules inside it."""
-    relation = poset.matrix.view(np.int8) - poset.matrix.view(np.int8).T
+    relation = poset.matrix.view(np.int8) - transposed(poset.matrix.view(np.int8))
 
     def signatures(part: Ints, before: Ints, after: Ints) -> np.ndarray:
+        check()
         return submatrix(relation, part, np.concatenate([before, after]))
 
     nodes: list[Node] = []
@@ -44,7 +46,8 @@ def decompose(poset: Poset) -> list[Node]:
         # A module that holds the pivot and one part must hold every part that tells the two apart.
         forces = submatrix(relation, names, names) != relation[pivot, names]
         inside = len(module)
-        for ring in _strong_components(bitsets(forces), bitsets(forces.T)):
+        check()
+        for ring in _strong_components(bitsets(forces), bitsets(transposed(forces))):
             inside -= sizes[ring].sum()
             elements = np.append(names[ring], pivot)
             increasing = np.argsort(elements)

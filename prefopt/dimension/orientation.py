@@ -4,20 +4,24 @@ An order has dimension at most 2 exactly when its incomparable pairs can be orie
 On a prime order, McConnell and Spinrad's ordered refinement finds that orientation whenever there is one.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
+from prefopt.dimension.critical import transposed
 from prefopt.dimension.refine import refine
 from prefopt.order.poset import Bools, Ints, submatrix
 from prefopt.order.quotient import positions
 
 
-def two_extensions(better: Bools) -> Ints | None:
+def two_extensions(better: Bools, check: Callable[[], object] = lambda: None) -> Ints | None:
     """A realizer of two extensions for the prime order with this closure, or None if it has none."""
     size = len(better)
-    apart = ~(better | better.T)
+    apart = ~(better | transposed(better))
     np.fill_diagonal(apart, False)
 
     def signatures(part: Ints, before: Ints, after: Ints) -> np.ndarray:
+        check()
         # Transitivity pushes the members that are incomparable with an outsider away from it.
         return np.packbits(np.hstack([submatrix(apart, part, before), ~submatrix(apart, part, after)]), axis=1)
 

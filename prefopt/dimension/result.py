@@ -11,6 +11,7 @@ from prefopt.dimension.bounds import Bounds
 from prefopt.dimension.check import check_ranks, is_clique, item_index
 from prefopt.errors import SolverError
 from prefopt.order.preorder import Preorder, class_labels, quotient_of
+from prefopt.order.quotient import positions
 from prefopt.status import Status, Stopped
 
 
@@ -21,7 +22,9 @@ class DimensionResult:
     `utility` has a row per item and `upper` columns, and its Pareto order was checked to be exactly the order.
     `lower_source` says what proves `lower`. For "clique", no linear extension can put the first item before the second
     in two of the `witness` pairs, and that was checked. For "sat", the solver found that the `witness` pairs need
-    `lower` extensions. "orientation" is the polynomial test for dimension 2. "cpsat" and "milp" are a solver's word.
+    `lower` extensions, and for "cases" it did so case by case, up to symmetry. For "fractional", the `witness` pairs
+    have whole weights that fewer extensions cannot carry. "orientation" is the polynomial test for dimension 2.
+    "cpsat" and "milp" are a solver's word.
     """
 
     status: Status
@@ -49,7 +52,7 @@ def checked_result(
     """Lift bounds on the quotient to the items, and check them. `levels` replaces ranks as the classes' values."""
     quotient, proof = quotient_of(order), bounds.proof
     if levels is None:
-        ranks = np.argsort(bounds.realizer, axis=1)
+        ranks = np.array([positions(extension) for extension in bounds.realizer])
         levels = quotient.poset.size - 1 - ranks
     else:
         ranks = np.array([np.unique(-row, return_inverse=True)[1] for row in levels])

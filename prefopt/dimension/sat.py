@@ -8,15 +8,15 @@ core proves that k is too few.
 import numpy as np
 
 from prefopt.backends.run import Run
-from prefopt.backends.sat import CONFLICTS_PER_SLICE, IncrementalSat
+from prefopt.backends.sat import SLICE_SECONDS, IncrementalSat
 from prefopt.dimension.bounds import LowerBound
 from prefopt.dimension.dsatur import FAILED
 from prefopt.dimension.heuristics import Heuristics
 from prefopt.order.poset import Ints
 
 _CYCLES_PER_COLOUR = 30
-# A round of DSATUR places about this many pairs in the time that the solver spends on one conflict.
-_PAIRS_PER_CONFLICT = 4
+_ROUND_SECONDS = 1.5e-3
+_SECONDS_PER_PAIR = 8e-6
 
 
 class CoreColouring:
@@ -27,18 +27,18 @@ class CoreColouring:
         self._sat = IncrementalSat(run)
         self._core: Ints = np.arange(0)
         self._slot = np.full(len(self._pairs), -1)
-        self.work = 0
+        self.work = 0.0
         self._admit(np.array(heuristics.clique))
         # The clique's pairs all differ in colour, so they may as well take the first ones.
         self._sat.add([slot * colours + slot + 1] for slot in range(len(self._core)))
 
     def step(self) -> None:
-        """Do a bounded piece of work, which `work` counts, and move the bounds if it settles the question."""
+        """Do a bounded piece of work, whose cost `work` adds up, and move the bounds if it settles the question."""
         satisfiable = self._sat.solve_slice()
         if satisfiable is None:
-            self.work += CONFLICTS_PER_SLICE
+            self.work += SLICE_SECONDS
         elif satisfiable:
-            self.work += 50 + len(self._pairs) // _PAIRS_PER_CONFLICT
+            self.work += _ROUND_SECONDS + _SECONDS_PER_PAIR * len(self._pairs)
             self._finish(self._sat.values().reshape(-1, self._colours).argmax(axis=1))
         else:
             self._heuristics.bounds.offer_proof(LowerBound(self._colours + 1, "sat", self._pairs.ends(self._core)))
@@ -81,9 +81,12 @@ class Squeeze:
         self._heuristics, self._run = heuristics, run
         self._open: dict[int, CoreColouring] = {}
 
-    def step(self, enough: int) -> None:
-        """One piece of work. Colourings with fewer than `enough` colours are of no use."""
+    def step(self, enough: int, *, both_ends: bool) -> float:
+        """One piece of work, and its cost. Colourings with fewer than `enough` colours are of no use."""
         bounds = self._heuristics.bounds
-        ends = (bounds.upper - 1, max(bounds.lower, enough))
+        ends = [*[bounds.upper - 1] * both_ends, max(bounds.lower, enough)]
         self._open = {k: self._open.get(k) or CoreColouring(self._heuristics, k, self._run) for k in ends}
-        min(self._open.values(), key=lambda question: question.work).step()
+        question = min(self._open.values(), key=lambda question: question.work)
+        before = question.work
+        question.step()
+        return question.work - before

@@ -14,6 +14,7 @@ from prefopt.dimension.critical import CriticalPairs
 from prefopt.dimension.first import first_realizer
 from prefopt.dimension.formulation import DimensionModel
 from prefopt.dimension.heuristics import Heuristics
+from prefopt.dimension.overtime import Overtime
 from prefopt.dimension.result import DimensionResult, checked_result
 from prefopt.dimension.width import width_realizer
 from prefopt.errors import InputError, require_choice
@@ -58,7 +59,10 @@ def order_dimension(
         else:
             limits.MATRIX_CLASSES.require(poset.size, "This order is not total, and has")
             if method == "width":
-                bounds, finished = Bounds(LowerBound.obvious(poset), width_realizer(poset)), True
+                bounds, finished = (
+                    Bounds(LowerBound.obvious(poset), width_realizer(poset, Overtime(poset.size, run))),
+                    True,
+                )
             elif method == "auto":
                 bounds, finished = solve_auto(poset, run, report), False
             else:
@@ -100,8 +104,10 @@ def dimension_model(order: Preorder, *, method: str = "cpsat", objectives: int |
 
 def _solve_whole(order: Preorder, method: str, run: Run, report: Callable[[Bounds], object]) -> tuple[Bounds, bool]:
     """The heuristics and then, for a model, the question whether fewer objectives will do."""
-    pairs = CriticalPairs(quotient_of(order).poset)
-    bounds = Bounds(LowerBound.obvious(pairs.poset), first_realizer(pairs))
+    poset = quotient_of(order).poset
+    overtime = Overtime(poset.size, run)
+    pairs = CriticalPairs(poset, overtime)
+    bounds = Bounds(LowerBound.obvious(poset), first_realizer(pairs, overtime))
     report(bounds)
     bounds.on_change = lambda: report(bounds)
     try:

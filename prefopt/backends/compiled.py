@@ -1,0 +1,38 @@
+"""Inner loops compiled by Numba, under a run's limits. Numba is imported only when a loop is first needed."""
+
+import functools
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any
+
+_POLL_SECONDS = 0.02
+
+
+def compiled(loop: Callable[..., Any], signature: str, check: Callable[[], object]) -> Callable[..., Any]:
+    """Machine code for a plain function. It releases the GIL, and is kept on disk if any cache folder is writable.
+
+    `check` is called while waiting. If it raises, compilation goes on in the background, and the interpreter waits for
+    it before it exits, so that the next process finds the cache.
+    """
+    future = _compilation(loop, signature)
+    while not wait([future], _POLL_SECONDS).done:
+        check()
+    return future.result()
+
+
+@functools.cache
+def _compilation(loop: Callable[..., Any], signature: str) -> Future[Callable[..., Any]]:
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(_compile, loop, signature)
+    pool.shutdown(wait=False)
+    return future
+
+
+def _compile(loop: Callable[..., Any], signature: str) -> Callable[..., Any]:
+    import numba
+
+    try:
+        return numba.njit(signature, nogil=True, error_model="numpy", cache=True)(loop)
+    except Exception:
+        # The cache is unwritable, full or damaged. A fault in the loop itself shows again here.
+        return numba.njit(signature, nogil=True, error_model="numpy")(loop)

@@ -1,0 +1,72 @@
+"""Local search for a realizer with one extension fewer.
+
+Each step picks a pair that no colour serves and makes the cheapest move that serves it. Pairs that stay unserved gain
+weight, which drives the search out of local optima. `table.py` explains the terms.
+"""
+
+import numpy as np
+
+from prefopt.backends.compiled import compiled
+from prefopt.backends.run import Run
+from prefopt.dimension import walk_loop
+from prefopt.dimension.critical import CriticalPairs
+from prefopt.dimension.table import Table
+from prefopt.order.poset import Bools, Ints
+
+# Dense orders yield to a walk that always moves, and sparse ones to a walk that mostly waits for the weights.
+_DARING = (1.0, 0.02)
+_FIRST_SPELL = 2000
+_MOST_WEIGHT = 20_000
+
+
+class Landscape:
+    """What all walks on one order share."""
+
+    def __init__(self, pairs: CriticalPairs, run: Run) -> None:
+        self.loop = compiled(walk_loop.walk, walk_loop.SIGNATURE, run.check)
+        table = Table.of(pairs)
+        self.rows, columns = table.blocks.shape
+        self.elements = pairs.elements[np.concatenate([np.unique(pairs.lowered), np.unique(pairs.raised)])]
+        self.linked = np.zeros((len(self.elements),) * 2, dtype=bool)
+        self.linked[: self.rows, self.rows :], self.linked[self.rows :, : self.rows] = table.blocks, table.blocks.T
+        self.raised, self.lowered = (table.column + self.rows).astype(np.uint32), table.row.astype(np.uint32)
+        self.step_seconds = 1e-6 + 5e-9 * len(pairs) + 4e-10 * self.rows * columns
+
+
+class Walk:
+    """Starts from a realizer without the extension that the fewest pairs rely on."""
+
+    def __init__(self, landscape: Landscape, realizer: Ints, rng: np.random.Generator, turn: int = 0) -> None:
+        self._landscape, self._rng, self._turn = landscape, rng, turn
+        self.colours = len(realizer) - 1
+        # The sort is stable, so an element's row comes before its own column.
+        sorting = np.argsort(np.argsort(realizer, axis=1)[:, landscape.elements], axis=1, kind="stable")
+        self._place = np.argsort(sorting, axis=1).astype(np.int32, order="C")
+        served = self._served()
+        spare = (served & (served.sum(axis=0) == 1)).sum(axis=1).argmin()
+        self._place = np.delete(self._place, spare, axis=0)
+        self._weight = np.ones(len(landscape.raised), dtype=np.int32)
+        self._spell = self._left = _FIRST_SPELL
+        self.seconds = 0.0
+
+    def advance(self, seconds: float, stop: Bools) -> Ints | None:
+        """Each pair's colour, if about so much work finds one. Setting `stop[0]` ends the work early."""
+        land = self._landscape
+        goal = self.seconds + seconds
+        while self.seconds < goal and not stop[0]:
+            steps = min(self._left, 10 + int(seconds / land.step_seconds))
+            state = (self._place, self._weight, self._rng.random(steps), _DARING[self._turn % len(_DARING)])
+            taken = land.loop(land.linked, land.rows, land.raised, land.lowered, *state, stop)
+            self.seconds += land.step_seconds * (steps if taken < 0 else taken)
+            if taken >= 0:
+                return self._served().argmax(axis=0)
+            self._left -= steps
+            if not self._left:
+                self._turn += 1
+                self._spell = self._left = self._spell * 3 // 2
+            if self._weight.max() > _MOST_WEIGHT:
+                self._weight = self._weight // 2 + 1
+        return None
+
+    def _served(self) -> Bools:
+        return np.array([row[self._landscape.raised] < row[self._landscape.lowered] for row in self._place])
