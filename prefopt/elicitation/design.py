@@ -13,7 +13,7 @@ from prefopt.elicitation.questions import Floats, Ints, Space
 from prefopt.elicitation.quotas import centred_inverse, failure_bound
 from prefopt.errors import SolverError
 
-# Tuned on the paper's instances. Doubling either gains about 1% in answers.
+# Tuned on the paper's instances. Raising either by half saves under 1% of the answers.
 _SWEEPS = 2
 _QUESTIONS_PER_PARAMETER = 4
 
