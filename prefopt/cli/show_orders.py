@@ -16,6 +16,12 @@ _PROOFS = {
     "cpsat": "CP-SAT proved that {fewer} are too few",
     "milp": "HiGHS proved that {fewer} are too few",
 }
+_LOSS_PROOFS = {
+    "trivial": "a single objective orders every pair",
+    "dimension": "the order needs more objectives",
+    "cliques": "there are groups of comparisons that each need an objective of their own",
+    "cpsat": "CP-SAT proved that fewer are impossible",
+}
 _ENDINGS = {"time_limit": "The time limit came first.", "interrupted": "The run was interrupted."}
 
 
@@ -45,7 +51,55 @@ def show_dimension(record: dict[str, Any]) -> None:
         say(f"  The chain-cover heuristic of Drago, Mussi and Metelli uses {record['width']:,}.")
     if record["unasked"]:
         say(f"  {counted(record['unasked'], 'pair')} never asked had to count as incomparable.")
+    _show_utility(record, upper)
+    say("  An item is at least as good as another exactly when none of its numbers is smaller.")
+    if "explanation" in record:
+        _show_explanation(record["explanation"])
 
+
+def show_approximation(record: dict[str, Any]) -> None:
+    lower, upper, budget = record["lower"], record["upper"], counted(record["objectives"], "objective")
+    if not upper:
+        heading(f"With {budget} nothing is lost: the utility below gives exactly this order (checked).")
+    else:
+        lost = counted(upper, "incomparable pair")
+        if lower == upper:
+            heading(f"With {budget}, {lost} must be ordered, and no more (proved).")
+        else:
+            heading(f"With {budget}, between {lower:,} and {lost} must be ordered.")
+            say("  " + _ENDINGS.get(record["stopped"], "The search ended without closing the gap."))
+        if lower:
+            say(f"  At least {lower:,}: {_LOSS_PROOFS[record['lower_source']]}.")
+        say(f"  At most {upper:,}: the utility below keeps every preference and tie, and adds just these (checked).")
+        if record["unasked"]:
+            say(f"  {counted(record['unasked'], 'pair')} never asked had to count as incomparable.")
+        say()
+        table(["the utility prefers", "to"], record["wrong"][:SHOWN_ROWS], left=2)
+        if upper > SHOWN_ROWS:
+            say(f"  and {upper - SHOWN_ROWS:,} more; --json lists {len(record['wrong']):,}.")
+    _show_utility(record, record["objectives"])
+
+
+def _show_explanation(record: dict[str, Any]) -> None:
+    items = record["items"]
+    heading(f"Why: the order on {counted(len(items), 'item')} alone needs {counted(record['lower'], 'objective')}.")
+    say(f"  {names(items, SHOWN_ROWS)}.")
+    if not record["minimal"]:
+        say(f"  {_ENDINGS[record['stopped']]} Some of these items may not be needed.")
+    elif len(items) > 1:
+        say("  Without any one of them, fewer objectives are enough for the rest (proved).")
+    beaten: dict[Any, list[Any]] = {}
+    for better, worse in record["covers"]:
+        beaten.setdefault(better, []).append(worse)
+    if beaten and len(items) <= SHOWN_ROWS:
+        say()
+        table(["item", "is better than"], ([item, names(worse, 12)] for item, worse in beaten.items()), left=2)
+        say("  Apart from these preferences and what follows from them, the items are incomparable.")
+    elif len(items) == 2:
+        say("  They are incomparable, so each must lead in some objective.")
+
+
+def _show_utility(record: dict[str, Any], upper: int) -> None:
     say()
     columns = min(upper, _SHOWN_OBJECTIVES)
     rows = sorted(record["utility"].items(), key=lambda row: -sum(row[1]))[:SHOWN_ROWS]
@@ -53,7 +107,6 @@ def show_dimension(record: dict[str, Any]) -> None:
     if len(rows) < len(record["utility"]) or columns < upper:
         say(f"  These are {len(rows)} of {len(record['utility']):,} rows and {columns} of {upper:,} columns.")
         say("  --utility FILE.csv saves them all.")
-    say("  An item is at least as good as another exactly when none of its numbers is smaller.")
 
 
 def show_utility_check(record: dict[str, Any]) -> None:

@@ -23,7 +23,7 @@ _MANY_EXTENSIONS = 40
 
 def first_realizer(pairs: CriticalPairs, overtime: Overtime) -> Ints:
     """First fit, hardest pairs first. If time runs out, lifted chains take the pairs that are left."""
-    left = np.argsort(-pairs.difficulty, kind="stable")
+    left: Ints = np.argsort(-pairs.difficulty, kind="stable")
     extensions: list[Ints] = []
     try:
         if len(pairs) * len(pairs.elements) > _PLAIN_STEPS:
