@@ -1,6 +1,10 @@
 from .backends.outcome import Outcome as Outcome
 from .dimension.check import UtilityCheck as UtilityCheck
 from .dimension.check import check_utility as check_utility
+from .dimension.explain import DimensionExplanation as DimensionExplanation
+from .dimension.explain import explain_dimension as explain_dimension
+from .dimension.fewer import approximate_utility as approximate_utility
+from .dimension.fewer_result import ApproximateUtility as ApproximateUtility
 from .dimension.result import DimensionResult as DimensionResult
 from .dimension.solve import dimension_model as dimension_model
 from .dimension.solve import minimal_utility as minimal_utility
@@ -33,6 +37,16 @@ from .mdp.model import MDP as MDP
 from .mdp.policy import Policy as Policy
 from .order.preorder import Preorder as Preorder
 from .order.preorder import Relation as Relation
+from .reward.frontier import Frontier as Frontier
+from .reward.frontier import pareto_frontier as pareto_frontier
+from .reward.loss import FrontierLoss as FrontierLoss
+from .reward.loss import frontier_loss as frontier_loss
+from .reward.markov.result import MarkovResult as MarkovResult
+from .reward.markov.solve import markov_dimension as markov_dimension
+from .reward.result import RewardResult as RewardResult
+from .reward.solve import fit_reward as fit_reward
+from .reward.solve import induced_policy as induced_policy
+from .reward.solve import reward_model as reward_model
 from .status import Progress as Progress
 from .status import Status as Status
 from .status import Stopped as Stopped

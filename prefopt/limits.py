@@ -37,3 +37,6 @@ TRAJECTORY_STEPS = Limit(50_000_000, "steps in its feasible trajectories", _USE_
 LOTTERIES = Limit(300, "lotteries", "Compare fewer at a time.")
 EXTENSION_CELLS = Limit(5_000_000, "entries or more in its linear extensions", "Use method 'flow', which is exact too.")
 NESTING = Limit(50, "levels of nesting", "No file of prefopt's nests so deeply, so check that this is the right file.")
+REWARD_ENTRIES = Limit(5_000, "visited reward entries", "Fit a stationary reward, or use fewer states or stages.")
+MARKOV_ENTRIES = Limit(1_000, "visited reward entries", "Ask about a stationary reward, or use fewer trajectories.")
+OBJECTIVES = Limit(1_000, "objectives", "Ask for fewer, or find how many are needed.")

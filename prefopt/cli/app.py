@@ -8,7 +8,7 @@ import warnings
 import typer
 
 from prefopt.backends.run import solver_still_running
-from prefopt.cli import elicit, estimate, orders, policies, solve
+from prefopt.cli import elicit, estimate, orders, policies, rewards, solve
 from prefopt.cli.options import flattened
 from prefopt.cli.terminal import INTERRUPTED, notice, tell
 from prefopt.errors import PrefoptError, SolverError
@@ -27,6 +27,8 @@ for command in (
     orders.dimension,
     policies.dominance,
     policies.optimality,
+    rewards.markov,
+    rewards.reward,
     elicit.elicit,
     estimate.estimate,
 ):

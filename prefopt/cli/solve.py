@@ -8,9 +8,17 @@ from prefopt.cli.orders import UtilityFile
 from prefopt.cli.policies import Group, Lotteries
 from prefopt.cli.show_orders import show_dimension, show_order
 from prefopt.cli.show_policies import show_dominance, show_optimality
+from prefopt.cli.show_rewards import show_markov, show_reward
 from prefopt.cli.terminal import finish, heading, moving_bounds, say
 
-_SHOW = {"order": show_order, "dimension": show_dimension, "dominance": show_dominance, "optimality": show_optimality}
+_SHOW = {
+    "order": show_order,
+    "dimension": show_dimension,
+    "dominance": show_dominance,
+    "optimality": show_optimality,
+    "markov": show_markov,
+    "reward": show_reward,
+}
 
 
 def solve(

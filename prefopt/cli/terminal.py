@@ -5,6 +5,7 @@ import json
 import math
 import re
 import sys
+import textwrap
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -23,9 +24,13 @@ _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _QUIET_SECONDS = 1.0
 
 
-def say(text: str = "", style: str = "") -> None:
-    """A line of the answer, on standard output."""
-    Console(soft_wrap=True).print(Text(_tamed(text), style=style))
+def say(text: str = "", style: str = "", *, fold: bool = True) -> None:
+    """A line of the answer, on standard output. At a terminal it is folded between words, under its own indent."""
+    console, line = Console(soft_wrap=True), _tamed(text)
+    if console.is_terminal and fold:
+        indent = " " * (len(line) - len(line.lstrip(" ")) + 2)
+        line = textwrap.fill(line, min(console.width, 120), subsequent_indent=indent, break_on_hyphens=False)
+    console.print(Text(line, style=style))
 
 
 def heading(text: str) -> None:
@@ -54,7 +59,7 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]], *, left: i
     for number, line in enumerate(lines):
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
         cells = [cell + gap if k < left else gap + cell for k, (cell, gap) in enumerate(zip(line, gaps, strict=True))]
-        say("  " + "  ".join(cells).rstrip(), "" if number else "dim")
+        say("  " + "  ".join(cells).rstrip(), "" if number else "dim", fold=False)
 
 
 def finish(record: dict[str, Any], as_json: bool, show: Callable[[dict[str, Any]], None]) -> None:

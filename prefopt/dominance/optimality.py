@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 # Presolve can misjudge the many equalities that hold only just, so later attempts do without it.
 _ATTEMPTS: tuple[dict[str, object], ...] = (
     {},
-    {"presolve": "off"},
+    {"presolve": "off", "solver": "simplex"},
     {"presolve": "off", "solver": "ipm", "primal_feasibility_tolerance": 1e-8},
 )
 _DRAWS_PER_POLICY = 6

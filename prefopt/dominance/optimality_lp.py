@@ -27,6 +27,8 @@ from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import Distribution
 from prefopt.order.preorder import item_positions, quotient_of
 
+_MANY_COVERS = 20_000
+
 
 class OptimalityModel(PyomoFormulation[Policy]):
     """`decode` gives the policy found, which dominates the given one at least weakly.
@@ -43,6 +45,8 @@ class OptimalityModel(PyomoFormulation[Policy]):
         limits.MODEL_ROWS.require(nodes + classes, "The model of this instance has")
         self.scale = float(max(len(self._graph.leaves), 1000))
         self.options: dict[str, Any] = {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9}
+        # Interior point with crossover overtakes the simplex method on large models, often five times over.
+        self.options["solver"] = "ipm" if len(covers) > _MANY_COVERS else "simplex"
         self.model = model = pyo.ConcreteModel("optimality")
         model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
         model.play = pyo.Var(range(nodes), range(len(instance.mdp.actions)), domain=pyo.NonNegativeReals)

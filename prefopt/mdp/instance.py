@@ -23,6 +23,11 @@ from prefopt.order.quotient import Quotient
 
 Policies = Mapping[str, Policy] | None
 
+OVER_OUTCOMES = (
+    "These preferences are over outcomes, which need no fitted reward: paying each outcome's utility when the episode "
+    "ends expresses them exactly. Use 'dimension' for that utility, or name trajectories."
+)
+
 
 class Instance:
     """The paper's three settings in one type: give an order, or use `from_utility` or `from_reward`.
@@ -102,10 +107,7 @@ class Instance:
     def trajectory_array(self) -> Ints:
         """The named trajectories as `fit_reward` takes them: (N, H, 2), in the order of `order.items`."""
         if (named := self.trajectories) is None:
-            raise InputError(
-                "These preferences are over outcomes, and a reward r(s, a) is fitted to trajectories. "
-                "Pay an outcome's utility at the end of the episode instead, or name trajectories."
-            )
+            raise InputError(OVER_OUTCOMES)
         return as_array(self.mdp, list(named.values()))
 
     def distribution(self, policy: str | Policy) -> Distribution:

@@ -14,11 +14,16 @@ from prefopt.dimension.solve import order_dimension
 from prefopt.dominance.optimality import optimal_policies, policy_optimality
 from prefopt.dominance.result import DominanceMatrix, OptimalityResult
 from prefopt.dominance.solve import compare_policies, dominance_matrix
-from prefopt.errors import InputError
-from prefopt.io.by_item import read_lotteries
+from prefopt.errors import InputError, require_choice
+from prefopt.io.by_item import read_lotteries, read_utility
 from prefopt.io.options import Reading
-from prefopt.mdp.instance import Instance
+from prefopt.mdp.instance import OVER_OUTCOMES, Instance
 from prefopt.mdp.probability import Distribution
+from prefopt.reward.design import Design
+from prefopt.reward.markov.result import MarkovResult
+from prefopt.reward.result import RewardResult
+from prefopt.reward.solve import METHODS as REWARD_METHODS
+from prefopt.reward.solve import fit_order, fit_utility
 from prefopt.status import Progress
 
 Record = dict[str, Any]
@@ -43,6 +48,10 @@ class Job:
     lotteries_file: Path | None = None
     find: int | None = None
     certificates: bool = True
+    min_gap: str | None = None
+    realizer: str | None = None
+    stationary: bool = False
+    utility_file: Path | None = None
 
     @property
     def allowance(self) -> dict[str, Any]:
@@ -91,3 +100,27 @@ class Job:
             found = optimal_policies(instance, count, time_limit=None, seed=self.seed) if count else ()
         names = (name for number in itertools.count(1) if (name := f"found {number}") not in instance.policies)
         return results | dict(zip(names, found, strict=False))
+
+    @cached_property
+    def design(self) -> Design:
+        instance, mdp = self.instance, self.instance.mdp
+        if instance.outcomes is not None:
+            raise Inapplicable(OVER_OUTCOMES)
+        steps = instance.trajectory_array()
+        return Design(steps, len(steps), len(mdp.states), len(mdp.actions), self.stationary)
+
+    @cached_property
+    def markov(self) -> MarkovResult:
+        from prefopt.reward.markov.solve import analyse
+
+        with Run(**self.allowance) as run:
+            return analyse(self.reading.order, self.design, self.method or "auto", run, self.progress)
+
+    @cached_property
+    def reward(self) -> RewardResult:
+        order, method = self.reading.order, self.method or "auto"
+        require_choice("method", method, REWARD_METHODS)
+        with Run(**self.allowance) as run:
+            if self.utility_file:
+                return fit_utility(order, self.design, read_utility(self.utility_file, order), run)
+            return fit_order(order, self.design, self.min_gap, self.realizer, method, run, vars(self).get("markov"))

@@ -44,12 +44,12 @@ def _pair(result: DominanceResult, job: Job) -> Record:
 
 def optimality_record(job: Job) -> Record:
     with Run() as run:
-        policies = {name: _verdict(result) for name, result in job.optimality.items()}
+        policies = {name: verdict_record(result) for name, result in job.optimality.items()}
         stopped = run.stopped(all(result.optimal is not None for result in job.optimality.values()))
     return {"stopped": stopped.value, "unnamed": job.instance.unnamed, "policies": policies}
 
 
-def _verdict(result: OptimalityResult) -> Record:
+def verdict_record(result: OptimalityResult) -> Record:
     tables = {name: getattr(result, name) for name in _DISTRIBUTIONS}
     return {
         "optimal": result.optimal,

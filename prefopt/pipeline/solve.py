@@ -12,6 +12,7 @@ from prefopt.io.text import read_bytes
 from prefopt.pipeline.job import Inapplicable, Job, Record
 from prefopt.pipeline.orders import dimension_record, order_record
 from prefopt.pipeline.policies import dominance_record, optimality_record
+from prefopt.pipeline.rewards import markov_record, reward_record
 
 RESULT_FORMAT, RESULT_VERSION = "prefopt-result", 1
 
@@ -20,6 +21,8 @@ QUESTIONS: dict[str, Callable[[Job], Record]] = {
     "dimension": dimension_record,
     "dominance": dominance_record,
     "optimality": optimality_record,
+    "markov": markov_record,
+    "reward": reward_record,
 }
 
 

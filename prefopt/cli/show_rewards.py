@@ -1,0 +1,113 @@
+"""The Markov dimension and a fitted reward, in words."""
+
+from typing import Any
+
+from prefopt.cli.terminal import heading, names, say, table
+from prefopt.errors import counted
+
+_SHOWN_ENTRIES = 24
+_SHOWN_OBJECTIVES = 8
+_SHOWN_PAIRS = 5
+_REALIZERS = {
+    "total": "the order itself",
+    "markov": "a Markov realizer",
+    "search": "a locally improved minimum realizer",
+    "minimum": "a minimum realizer",
+    "width": "the width realizer",
+}
+
+
+def show_markov(record: dict[str, Any]) -> None:
+    kind = "stationary Markov reward" if record["stationary"] else "Markov reward"
+    lower, upper = record["lower"], record["upper"]
+    if record["representable"]:
+        size = (
+            f"{counted(upper, 'component')} (the fewest, proved)"
+            if lower == upper
+            else f"{lower} to {upper} components"
+        )
+        heading(f"A {kind} expresses these preferences exactly, with {size}.")
+    elif record["consistent"] is False:
+        heading(f"No {kind} can respect these preferences.")
+    elif record["representable"] is False:
+        heading(f"A {kind} can respect these preferences, but not without adding some of its own.")
+    else:
+        heading(f"It is undecided whether a {kind} expresses these preferences.")
+        say(
+            "  The margins are too fine for floating point."
+            if record["stopped"] == "finished"
+            else "  The run stopped first."
+        )
+    if record["consistent"]:
+        say(f"  One component can keep every preference by a margin of {record['margin']:.3g} of its range.")
+    for line in (record["explanation"] or "").splitlines():
+        say("  " + line)
+
+
+def show_reward(record: dict[str, Any]) -> None:
+    if record["wrong_count"]:
+        share = f"{counted(record['wrong_count'], 'pair')} wrong ({record['rank_agreement']:.1%} agree)"
+        heading(f"The nearest Markov reward gets {share}.")
+    else:
+        heading("This Markov reward gives exactly these preferences.")
+    quality = "the least possible" if record["status"] == "optimal" else f"the least is at least {record['lower']:.6g}"
+    basis = "your utility"
+    if record["min_gap"] is not None:
+        basis = f"{_REALIZERS[record['realizer_source']]} and a gap of {record['min_gap']:.3g}"
+    elif record["realizer_source"] == "total":
+        basis = "a single class"
+    say(f"  Squared error η = {_number(record['eta'], 6)}, {quality} for {basis}.")
+    if record["constant"]:
+        say("  The best fit is constant: every trajectory gets the same return, so this reward says nothing.")
+    for pair in record["wrong"][:_SHOWN_PAIRS]:
+        say(f"  {pair['first']} against {pair['second']}: {pair['expected']}, but the reward says {pair['found']}.")
+    if pairs := record["indistinguishable"]:
+        say(f"  No reward r(s, a) can tell these apart: {names([f'{one} and {other}' for one, other in pairs], 2)}.")
+    say()
+    _show_table(record)
+    _show_consequences(record)
+
+
+def _show_table(record: dict[str, Any]) -> None:
+    unvisited = set(map(tuple, record["unvisited"]))
+    columns = min(record["objectives"], _SHOWN_OBJECTIVES)
+    rows = [
+        ["all" if record["stationary"] else h + 1, state, action, *map(_number, stage[s][a][:columns])]
+        for h, stage in enumerate(record["reward"][: 1 if record["stationary"] else None])
+        for s, state in enumerate(record["states"])
+        for a, action in enumerate(record["actions"])
+        if (h, s, a) not in unvisited
+    ]
+    table(["stage", "state", "action", *(f"r{j + 1}" for j in range(columns))], rows[:_SHOWN_ENTRIES], left=3)
+    if len(rows) > _SHOWN_ENTRIES or columns < record["objectives"]:
+        say("  That is only a part. 'prefopt reward FILE --save OUT.csv' saves it all.")
+    if any(record["offset"]):
+        say(
+            f"  Add {names([_number(value) for value in record['offset']])} to a return to compare it with the utility."
+        )
+    if unvisited:
+        say(f"  No named trajectory visits the {counted(len(unvisited), 'other entry', 'other entries')}, set to 0.")
+
+
+def _show_consequences(record: dict[str, Any]) -> None:
+    plan = "The policy that maximises it" + " (with equal weights)" * (record["objectives"] > 1)
+    if record["policy"] is None:
+        say(f"  {plan} was not judged: the MDP has too many trajectories.")
+    else:
+        verdicts = {
+            True: "is optimal under the preferences",
+            False: "is NOT optimal: another dominates it",
+            None: "was not judged in time",
+        }
+        say(f"  {plan} {verdicts[record['policy']['optimal']]}.")
+        if mass := record["policy"]["unnamed_mass"]:
+            say(f"  It puts probability {mass:.3g} on trajectories that the preferences do not mention.")
+    if (loss := record["loss"]) and record["eta"] > 1e-18:
+        index = f"= {_number(loss['upper'])}" if loss["status"] == "optimal" else f"≤ {_number(loss['upper'])}"
+        regret = f"≤ {_number(loss['regret_bound'])}" if loss["regret"] is None else f"= {_number(loss['regret'])}"
+        bounds = " ≤ ".join(_number(loss[key]) for key in ("range_bound", "span_bound", "eta_bound", "paper_bound"))
+        say(f"  Frontier loss L {index}, worst regret {regret}. Bounds on L, the paper's last: {bounds}.")
+
+
+def _number(value: float, digits: int = 3) -> str:
+    return f"{round(value, 13) + 0.0:.{digits}g}"

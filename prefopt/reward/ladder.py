@@ -1,0 +1,56 @@
+"""The utilities that one linear extension allows, and a lower bound on how well any reward can fit one of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from prefopt.order.poset import Bools, Ints
+from prefopt.order.quotient import Quotient, positions
+from prefopt.reward.design import Design
+
+
+class Nearest(NamedTuple):
+    """A utility by trajectory. Rungs in one block sit exactly one gap apart, and a pinned block cannot move."""
+
+    utility: np.ndarray
+    block: Ints
+    pinned: Bools
+
+
+class Ladder:
+    """Classes on rungs, the worst at 0 and the best at 1, each at least `gap` above the last. It has two or more."""
+
+    def __init__(self, quotient: Quotient, extension: Ints, gap: float) -> None:
+        self.extension, self.gap = extension, gap
+        self.rung = positions(extension[::-1])[quotient.class_of]
+        self.sizes = quotient.sizes[extension[::-1]].astype(float)
+        self.ramp = gap * np.arange(len(extension))
+        self.room = max(0.0, 1 - gap * (len(extension) - 1))
+
+    def nearest(self, values: np.ndarray) -> Nearest:
+        """The allowed utility nearest to these values: less the ramp, a clipped isotonic regression."""
+        lifts = np.bincount(self.rung, values) / self.sizes - self.ramp
+        inner = isotonic_regression(lifts[1:-1], weights=self.sizes[1:-1]) if len(lifts) > 2 else None
+        starts = np.concatenate([[0], 1 + inner.blocks if inner else [1]])
+        lifts[0], lifts[-1] = 0, self.room
+        if inner:
+            lifts[1:-1] = np.clip(inner.x, 0, self.room)
+        block = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(lifts)))
+        pinned = (lifts[starts] <= 0) | (lifts[starts] >= self.room)
+        lifts += self.ramp
+        lifts[-1] = 1
+        return Nearest(lifts[self.rung], block, pinned)
+
+    def lower_bound(self, design: Design, residual: np.ndarray) -> float:
+        """A bound on η by weak duality, tight when `residual` is that of the best fit.
+
+        For z orthogonal to all returns, ‖u − Br‖ ≥ z·u / ‖z‖. Over the allowed u, z·u is least at a corner, where all
+        the room goes into one step.
+        """
+        direction = residual - design.returns(design.least_squares(residual))
+        by_rung = np.bincount(self.rung, direction)
+        least = by_rung @ self.ramp + self.room * np.cumsum(by_rung[:0:-1]).min()
+        length = float(direction @ direction)
+        # Below this the direction is rounding noise, and no longer orthogonal to the returns.
+        return max(least, 0.0) ** 2 / length if length > 1e-20 else 0.0

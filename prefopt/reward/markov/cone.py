@@ -1,0 +1,130 @@
+"""The linear program behind every question here: the reward that keeps given pairs apart by the widest margin.
+
+    maximise    t
+    subject to  return(better) − return(worse) ≥ t     for each cover, and each further demand
+                0 ≤ return(x) + offset ≤ 1             for each class x
+
+Rows are added only when violated. Whatever the solver says is then proved in whole numbers: a reward by its exact
+returns, and the lack of one by weights under which the demands cancel.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prefopt.backends.lp import minimise
+from prefopt.backends.run import Expired, Run
+from prefopt.order.poset import Ints, edge_array
+from prefopt.order.quotient import Quotient
+from prefopt.reward.design import Design
+from prefopt.reward.markov.lattice import Lattice, null_vectors
+
+_ZOOM, _MOST_ZOOM = 1e2, 1e14
+_NO_DEMANDS = edge_array([])
+
+
+class Undecided(Exception):
+    """The margin is too fine for floating point to show either a reward or a conflict."""
+
+
+@dataclass(frozen=True, eq=False)
+class Separation:
+    """Lattice coordinates, their exact returns by class, and the smallest gap as a share of the span."""
+
+    x: np.ndarray
+    returns: np.ndarray
+    margin: float
+
+
+@dataclass(frozen=True, eq=False)
+class Conflict:
+    """Pairs of classes whose leads sum to zero under positive weights. `demands` says which demands are among them."""
+
+    pairs: Ints
+    weights: list[int]
+    demands: Ints
+
+
+class Cone:
+    """The rewards that respect `covers`. The rows that mattered in one call are kept for the next."""
+
+    def __init__(self, lattice: Lattice, covers: Ints, run: Run) -> None:
+        self._lattice, self._covers, self._run = lattice, covers, run
+        self._batch = 2 * lattice.rank + 10
+        self._pairs = covers[_spread(len(covers), self._batch)]
+        self._classes = _spread(lattice.visits.shape[0], self._batch)
+
+    def separate(self, demands: Ints = _NO_DEMANDS, *, widest: bool = False) -> Separation | Conflict:
+        """Put the first of each demand ahead too. Unless `widest`, any margin within half of the best will do."""
+        lattice, zoom = self._lattice, _ZOOM
+        point = np.zeros(lattice.rank + 2)
+        while zoom <= _MOST_ZOOM:
+            pairs = np.concatenate([demands, self._pairs])
+            point, weights = self._solve(pairs, point if zoom > _ZOOM else np.zeros_like(point), zoom)
+            x, offset, margin = lattice.rounded(point[:-2]), point[-2], point[-1]
+            if margin * zoom < 1e-7 and (conflict := self._conflict(pairs, weights, len(demands))):
+                return conflict
+            returns = lattice.returns(x)
+            gaps = np.subtract(*returns[self._covers].T)
+            least = min(gaps.min(initial=1), np.subtract(*returns[demands].T).min(initial=1))
+            span = float(np.ptp(returns))
+            achieved = least / span if span else 0.0
+            if least > 0 and achieved >= margin * (1 - 1e-7 if widest else 0.5) - 1e-15:
+                return Separation(x, returns, achieved)
+            if not self._grow(margin - gaps, abs(returns + offset - 0.5) - 0.5, 1e-9 / zoom):
+                if least > 0:
+                    return Separation(x, returns, achieved)
+                zoom *= 1e4
+        raise Undecided
+
+    def _solve(self, pairs: Ints, centre: np.ndarray, zoom: float) -> tuple[np.ndarray, np.ndarray]:
+        """The point (x, offset, t) and each pair's dual. HiGHS sees the space magnified around `centre`."""
+        leads, features = self._lattice.leads(pairs), self._lattice.features(self._classes)
+        ones = [np.ones((len(part), 1)) for part in (leads, features)]
+        matrix = np.block([[leads, 0 * ones[0], -ones[0]], [features, ones[1], 0 * ones[1]]])
+        upper = np.concatenate([np.full(len(leads), np.inf), np.ones(len(features))])
+        free = np.full(len(centre), np.inf)
+        here, cost = matrix @ centre, np.append(np.zeros(len(centre) - 1), -1.0)
+        columns = -free, np.append(free[:-1], zoom * (1 - centre[-1]))
+        solution = minimise(cost, matrix, (-zoom * here, zoom * (upper - here)), columns, self._run)
+        if solution is None:
+            raise Undecided
+        return centre + solution.values / zoom, solution.duals[: len(pairs)]
+
+    def _conflict(self, pairs: Ints, weights: np.ndarray, demands: int) -> Conflict | None:
+        support = np.flatnonzero(weights > 1e-11)
+        circuits = null_vectors(self._lattice.leads(pairs[support]).T)
+        if len(circuits) != 1 or circuits.min() < 0 < circuits.max():
+            return None
+        support, whole = support[circuits[0] != 0], abs(circuits[0][circuits[0] != 0])
+        return Conflict(pairs[support], whole.tolist(), support[support < demands])
+
+    def _grow(self, shortfall: np.ndarray, overshoot: np.ndarray, noise: float) -> bool:
+        """Add the most violated covers and classes, and say whether any was new."""
+        before = len(self._pairs) + len(self._classes)
+        self._pairs = np.unique(np.concatenate([self._pairs, self._covers[self._worst(shortfall, noise)]]), axis=0)
+        self._classes = np.union1d(self._classes, self._worst(overshoot, noise)[: self._batch // 4])
+        return len(self._pairs) + len(self._classes) > before
+
+    def _worst(self, violation: np.ndarray, noise: float) -> Ints:
+        violated = np.flatnonzero(violation > noise)
+        # Equal violations are nearly always one row met again, since many pairs differ by the same visits.
+        return violated[np.unique(-violation[violated], return_index=True)[1][: self._batch]]
+
+
+def spaced_returns(design: Design, quotient: Quotient, extensions: Ints, run: Run) -> np.ndarray | None:
+    """For each extension, the Markov returns that follow it with the widest margin. None if one is not found."""
+    lattice, columns = Lattice(design, quotient), []
+    for extension in extensions:
+        try:
+            found = Cone(lattice, np.column_stack([extension[:-1], extension[1:]]), run).separate(widest=True)
+        except (Undecided, Expired):
+            return None
+        if not isinstance(found, Separation):
+            return None
+        columns.append(found.returns)
+    return np.column_stack(columns)
+
+
+def _spread(size: int, count: int) -> Ints:
+    return np.unique(np.linspace(0, size - 1, min(size, count)).astype(np.int64))
