@@ -50,7 +50,7 @@ def explain_dimension(
     `result` is the order's `order_dimension`. Without it, up to half the time goes into finding the bound.
 
     >>> pairs = [(a, b) for a in "ABC" for b in "abc" if a.lower() != b]
-    >>> explanation = explain_dimension(Preorder.from_pairs([*pairs, ("best", "A"), ("c", "worst")]))
+    >>> explanation = explain_dimension(Preorder.from_pairs([*pairs, ("A", "x"), ("x", "y")]))
     >>> explanation.lower, sorted(explanation.items), explanation.minimal
     (3, ['A', 'B', 'C', 'a', 'b', 'c'], True)
     """

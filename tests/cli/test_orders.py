@@ -40,6 +40,21 @@ def test_a_saved_utility_passes_the_check_and_an_altered_one_does_not(cli, save,
     assert "1 pair wrong" in cli.text("dimension", path, "--check", mine)
 
 
+def test_the_dimension_is_explained(cli):
+    explanation = cli.json("dimension", COMMITTEE, "--explain")["explanation"]
+    assert (len(explanation["items"]), explanation["lower"], explanation["minimal"]) == (6, 3, True)
+    assert "6 items alone needs 3 objectives" in cli.text("dimension", COMMITTEE, "--explain")
+
+
+def test_a_utility_with_fewer_objectives_errs_where_it_says(cli, tmp_path):
+    record = cli.json("dimension", COMMITTEE, "--objectives", 2, "--utility", tmp_path / "u.csv")
+    assert (record["status"], record["lower"], record["upper"]) == ("optimal", 1, 1)
+    (wrong,) = cli.json("dimension", COMMITTEE, "--check", tmp_path / "u.csv")["wrong"]
+    assert {wrong["first"], wrong["second"]} == set(record["wrong"][0])
+    assert "1 incomparable pair must be ordered" in cli.text("dimension", COMMITTEE, "--objectives", 2)
+    assert "nothing is lost" in cli.text("dimension", COMMITTEE, "--objectives", 4)
+
+
 def test_the_model_is_written(cli, tmp_path):
     cli.text("dimension", COMMITTEE, "--write-model", tmp_path / "model.lp")
     assert "objectives_used" in (tmp_path / "model.lp").read_text()
@@ -54,6 +69,10 @@ def test_control_characters_are_spelled_out(cli, save):
     ("options", "words"),
     [
         (["--method", "magic"], "'greedy'"),
+        (["--objectives", "0"], "1 or more"),
+        (["--objectives", "2", "--explain"], "without --objectives"),
+        (["--objectives", "2", "--method", "width"], "'cpsat'"),
+        (["--check", "mine.csv", "--explain"], "Leave out"),
         (["--time-limit", "-1"], "time limit"),
         (["--missing", "guess"], "'worst'"),
         (["--write-model", "model.txt"], ".mps"),
