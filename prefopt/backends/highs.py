@@ -18,6 +18,7 @@ from pyomo.repn import generate_standard_repn
 from pyomo.repn.plugins.standard_form import LinearStandardFormCompiler, StandardFormFormat
 from scipy import sparse
 
+from prefopt.backends.lp import LpSolution
 from prefopt.backends.outcome import Outcome
 from prefopt.backends.run import Expired, Run
 from prefopt.errors import InputError, SolverError
@@ -54,6 +55,27 @@ def solve_pyomo(
     if outcome.solved:
         _unload(highs.getSolution(), problem, model)
     return outcome
+
+
+def maximise_arrays(
+    gains: np.ndarray, matrix: sparse.csr_array, sides: np.ndarray, run: Run, **options: object
+) -> tuple[Outcome, LpSolution | None]:
+    """The most of `gains @ x` with `matrix @ x == sides` and x ≥ 0, and the solution if it is optimal."""
+    native, by_column = highspy.HighsModel(), matrix.tocsc()
+    lp, stored = native.lp_, native.lp_.a_matrix_
+    lp.num_row_, lp.num_col_ = matrix.shape
+    lp.col_cost_, lp.sense_ = gains, highspy.ObjSense.kMaximize
+    lp.col_lower_, lp.col_upper_ = np.zeros(len(gains)), np.full(len(gains), math.inf)
+    lp.row_lower_ = lp.row_upper_ = sides
+    stored.start_, stored.index_, stored.value_ = by_column.indptr, by_column.indices, by_column.data
+    problem = _Problem([], [], native, integer=False)
+    highs = _load(problem, {"threads": run.threads, "random_seed": run.seed, **options}, warm_start=False)
+    highs.setOptionValue("time_limit", run.remaining)
+    run.supervise(lambda: _run(highs), highs.cancelSolve)
+    outcome, solution = _outcome(highs, problem, run), highs.getSolution()
+    if outcome.status != Status.OPTIMAL:
+        return outcome, None
+    return outcome, LpSolution(np.array(solution.col_value), np.array(solution.row_dual))
 
 
 @dataclass(frozen=True)

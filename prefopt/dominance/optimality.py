@@ -10,23 +10,19 @@ import numpy as np
 
 from prefopt.backends.run import Expired, Run
 from prefopt.dominance.check import regret
+from prefopt.dominance.judge import Judge
+from prefopt.dominance.program import Program
 from prefopt.dominance.result import OptimalityResult
 from prefopt.errors import InputError, SolverError
 from prefopt.mdp.instance import Instance, policy_of, subject_of, unnamed_mass, whole_order
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import TOLERANCE, Distribution
 from prefopt.order.preorder import quotient_of
-from prefopt.status import Status, Stopped
+from prefopt.status import Stopped
 
 if TYPE_CHECKING:
     from prefopt.dominance.optimality_lp import OptimalityModel
 
-# Presolve can misjudge the many equalities that hold only just, so later attempts do without it.
-_ATTEMPTS: tuple[dict[str, object], ...] = (
-    {},
-    {"presolve": "off", "solver": "simplex"},
-    {"presolve": "off", "solver": "ipm", "primal_feasibility_tolerance": 1e-8},
-)
 _DRAWS_PER_POLICY = 6
 
 
@@ -45,7 +41,7 @@ def policy_optimality(
     with Run(time_limit, threads=threads, seed=seed) as run:
         result = _undecided(instance, policy)
         with contextlib.suppress(Expired):
-            result = _judged(instance, result, tolerance, run)
+            result = Judge(instance, result, tolerance, run).verdict()
         return dataclasses.replace(result, stopped=run.stopped(result.optimal is not None), seconds=run.elapsed)
 
 
@@ -53,7 +49,7 @@ def optimality_model(instance: Instance, policy: str | Policy) -> "OptimalityMod
     """The Pyomo model that searches for a dominating policy, to extend and solve. See its `probability(item)`."""
     from prefopt.dominance.optimality_lp import OptimalityModel
 
-    return OptimalityModel(instance, _undecided(instance, policy).distribution, Run())
+    return OptimalityModel(Program(instance, _undecided(instance, policy).distribution), Run())
 
 
 def optimal_policies(
@@ -89,23 +85,6 @@ def _undecided(instance: Instance, policy: str | Policy) -> OptimalityResult:
     distribution = instance.distribution(policy)
     mass = unnamed_mass(instance, distribution)
     return OptimalityResult(None, False, Stopped.FINISHED, mass, policy_of(instance, policy), distribution)
-
-
-def _judged(instance: Instance, undecided: OptimalityResult, tolerance: float, run: Run) -> OptimalityResult:
-    from prefopt.dominance.optimality_lp import OptimalityModel
-
-    formulation, seconds = OptimalityModel(instance, undecided.distribution, run), 0.0
-    for options in _ATTEMPTS:
-        run.check()
-        formulation.options |= options
-        with contextlib.suppress(SolverError):
-            outcome = formulation._solve_in(run)
-            seconds += outcome.solver_seconds
-            if outcome.stopped != Stopped.FINISHED and outcome.status != Status.OPTIMAL:
-                raise Expired
-            if outcome.status == Status.OPTIMAL and (result := formulation._verdict(tolerance).judge(undecided)):
-                return dataclasses.replace(result, solver_seconds=seconds)
-    raise SolverError(f"HiGHS gave no solution that passes the check within {tolerance:g}. Try a larger tolerance.")
 
 
 def _random_utility(instance: Instance, rng: np.random.Generator) -> Distribution:

@@ -23,6 +23,35 @@ _DENOMINATOR = 100_000
 _MOST_BITS = 256
 
 
+def beaten(
+    instance: Instance,
+    undecided: OptimalityResult,
+    better: Policy,
+    utility: Distribution,
+    tolerance: float,
+    *,
+    exact: bool,
+) -> OptimalityResult | None:
+    """The verdict "not optimal", if `better` strictly dominates the policy and maximises the utility."""
+    distribution = instance.distribution(better)
+    pair = [distribution, undecided.distribution]
+    if not exact:
+        pair = [{key: float(mass) for key, mass in lottery.items()} for lottery in pair]
+    if not decide(Contest.of(whole_order(instance), pair[0], pair[1], tolerance), "flow", Run()).strict:
+        return None
+    loss = regret(instance, distribution, utility)
+    if loss is None or loss > tolerance:
+        return None
+    return dataclasses.replace(
+        undecided,
+        optimal=False,
+        exact=exact,
+        better_policy=better,
+        better_distribution=distribution,
+        better_utility=utility,
+    )
+
+
 class Verdict:
     """`plays` is the solution's mass on each choice, and `values` its dual utility for each item."""
 
@@ -49,6 +78,9 @@ class Verdict:
             for cure in self._cures(undecided.policy) if exact_data else ():
                 if proved := self._beaten(undecided, cure, exact=True):
                     return proved
+            # Each cover is worth at least 1 / span, so under a wide span a small regret can hide a large gain.
+            if loss * self._span > self._tolerance and (found := self._beaten(undecided, self.solution(), exact=False)):
+                return found
             return dataclasses.replace(undecided, optimal=True, utility=self._utility)
         better = self.solution()
         attempts = (True, False) if exact_data and self._rounded_only else (False,)
@@ -71,23 +103,7 @@ class Verdict:
         return self._graph.policy(choose)
 
     def _beaten(self, undecided: OptimalityResult, better: Policy, *, exact: bool) -> OptimalityResult | None:
-        distribution = self._instance.distribution(better)
-        pair = [distribution, undecided.distribution]
-        if not exact:
-            pair = [{key: float(mass) for key, mass in lottery.items()} for lottery in pair]
-        if not decide(Contest.of(self._order, pair[0], pair[1], self._tolerance), "flow", Run()).strict:
-            return None
-        loss = regret(self._instance, distribution, self._utility)
-        if loss is None or loss > self._tolerance:
-            return None
-        return dataclasses.replace(
-            undecided,
-            optimal=False,
-            exact=exact,
-            better_policy=better,
-            better_distribution=distribution,
-            better_utility=self._utility,
-        )
+        return beaten(self._instance, undecided, better, self._utility, self._tolerance, exact=exact)
 
     def _cures(self, policy: Policy) -> Iterator[Policy]:
         if mended := self._mended(policy):

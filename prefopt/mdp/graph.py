@@ -46,10 +46,16 @@ class DecisionGraph:
     @cached_property
     def in_floats(self) -> "DecisionGraph":
         """The same graph with float probabilities, on which induction is many times faster."""
-        moves: list[list[Arcs]] = [
-            [[(target, float(chance)) for target, chance in arcs] for arcs in node] for node in self.moves
-        ]
-        start: Arcs = [(target, float(chance)) for target, chance in self.start]
+        return self.converted(float)
+
+    @cached_property
+    def arcs(self) -> int:
+        return sum(len(arcs) for node in self.moves for arcs in node)
+
+    def converted(self, number: Callable[[Number], Any]) -> "DecisionGraph":
+        """The same graph with its probabilities in another type."""
+        moves = [[[(target, number(chance)) for target, chance in arcs] for arcs in node] for node in self.moves]
+        start = [(target, number(chance)) for target, chance in self.start]
         return DecisionGraph(self.mdp, start, self.nodes, moves, self.leaves)
 
     def action_values(self, leaf_values: Sequence[Any], reward: Any = None) -> tuple[Number, list[list[Any]]]:

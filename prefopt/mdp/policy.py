@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from prefopt.errors import InputError
-from prefopt.mdp.probability import Distribution, as_distribution, is_exact, require_known
+from prefopt.mdp.probability import Distribution, as_distribution, exactly, is_exact, require_known
 
 if TYPE_CHECKING:
     from prefopt.mdp.model import MDP
@@ -63,6 +63,15 @@ def rule_at(policy: Policy, stage: int, state: Hashable, history: Trajectory | N
 def has_exact_rules(policy: Policy) -> bool:
     tables = (policy.rules, policy.by_stage, policy.by_history)
     return is_exact(mass for table in tables for rule in table.values() for mass in rule.values())
+
+
+def with_exact_rules(policy: Policy) -> Policy:
+    """With each float replaced by the fraction that it stands for."""
+    if has_exact_rules(policy):
+        return policy
+    tables: tuple[Mapping[Any, Distribution], ...] = (policy.rules, policy.by_stage, policy.by_history)
+    rules, by_stage, by_history = ({key: exactly(rule) for key, rule in table.items()} for table in tables)
+    return Policy(rules, by_stage=by_stage, by_history=by_history)
 
 
 def require_names(policy: Policy, mdp: "MDP") -> None:

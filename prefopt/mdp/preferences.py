@@ -1,5 +1,6 @@
 """What an instance's preferences are about: named trajectories, or named sets of final states."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
@@ -9,7 +10,7 @@ from prefopt.errors import InputError
 from prefopt.mdp.graph import DecisionGraph, history_tree, state_graph
 from prefopt.mdp.model import MDP
 from prefopt.mdp.policy import Policy, Trajectory
-from prefopt.mdp.probability import Number, require_known
+from prefopt.mdp.probability import Number, exactly, require_known
 from prefopt.mdp.trajectories import RESERVED, canonical_key, checked_trajectory, is_feasible
 
 
@@ -44,6 +45,18 @@ class Subject(ABC):
     @cached_property
     def leaf_keys(self) -> list[Hashable]:
         return [self.key(leaf) for leaf in self.graph.leaves]
+
+    @cached_property
+    def in_fractions(self) -> "Subject":
+        """The same leaves, with each float probability replaced by the fraction that it stands for."""
+        if (mdp := self.mdp).is_exact:
+            return self
+        twin, moves = copy.copy(self), {key: exactly(row) for key, row in mdp.transitions.items()}
+        vars(twin).pop("graph", None)
+        twin.mdp = MDP(
+            mdp.states, mdp.actions, mdp.horizon, initial=exactly(mdp.initial), transitions=moves, terminal=mdp.terminal
+        )
+        return twin
 
     def _claim(self, name: Hashable, leaf: Any, clash: str) -> None:
         if isinstance(name, str) and name.startswith(RESERVED) and name != self.reserved_key(leaf):

@@ -1,4 +1,6 @@
 import itertools
+import math
+import random
 from fractions import Fraction as F
 
 import numpy as np
@@ -18,7 +20,10 @@ from prefopt import (
     optimality_model,
     policy_optimality,
 )
+from prefopt.backends.run import Run
 from prefopt.dominance.check import regret
+from prefopt.dominance.columns import ExactProgram
+from prefopt.dominance.program import Program
 from tests.mdps import deterministic_policies, one_state, over_all, random_mdp, random_policy, upsets
 from tests.orders import pareto
 
@@ -138,3 +143,61 @@ def test_no_time_gives_no_verdict():
 @pytest.mark.parametrize(("utility", "expected"), [({0: 1, 1: 0}, 1), ({0: 0, 1: 1}, None), ({0: 1, 1: 1}, None)])
 def test_the_check_rejects_a_false_utility(utility, expected):
     assert regret(over_all(one_state(2, 1), [(0, 1)]), {1: 1}, utility) == expected
+
+
+def lopsided(seed, number=F):
+    """An instance and a policy whose probabilities span many orders of magnitude."""
+    rng = random.Random(seed)
+
+    def masses(size):
+        weights = [F(rng.randint(1, 9), 10 ** rng.choice([0, 0, 7, 14])) for _ in range(size)]
+        return {key: number(weight / sum(weights)) for key, weight in enumerate(weights)}
+
+    moves = {(state, action): masses(3) for state in range(3) for action in range(2)}
+    mdp = MDP(range(3), range(2), 2, initial=masses(3), transitions=moves, terminal=[2])
+    instance = Instance.from_utility(mdp, lambda steps: [rng.randint(0, 4), rng.randint(0, 4)])
+    return instance, Policy({state: masses(2) for state in range(2)})
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_tiny_probabilities_get_exact_verdicts(seed):
+    instance, policy = lopsided(seed)
+    result = checked(instance, policy)
+    assert result.exact
+    if not result.optimal:
+        again = checked(instance, result.better_policy)
+        assert again.optimal and again.exact
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_tiny_float_probabilities_get_a_checked_verdict(seed):
+    assert checked(*lopsided(seed, float)).optimal is not None
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_column_generation_matches_brute_force(seed):
+    mdp, rng = random_mdp(seed, terminal=[1]), np.random.default_rng(seed)
+    instance, policy = Instance.from_utility(mdp, lambda steps: rng.integers(0, 3, 2)), random_policy(mdp, seed)
+    better, utility = ExactProgram(instance, policy).solve(Run(), math.inf)
+    assert (better is None) == optimal_by_brute_force(instance, policy)
+    assert regret(instance, instance.distribution(better or policy), utility) == 0
+
+
+def test_a_long_horizon_over_outcomes_is_proved_exactly():
+    moves = {
+        (s, a): {(s + a) % 8: F(1, 2), (s + 3) % 8: F(1, 3), 8 + (s > a): F(1, 6)} for s in range(8) for a in (0, 1)
+    }
+    mdp = MDP(range(10), range(2), 130, initial={0: 1}, transitions=moves, terminal=[8, 9])
+    instance = Instance.from_utility(
+        mdp, {"won": 2, "on": 1, "lost": 0}, outcomes={"won": [8], "on": range(8), "lost": [9]}
+    )
+    result = policy_optimality(instance, Policy(dict.fromkeys(range(8), 0)))
+    assert (result.optimal, result.exact, result.solver_seconds) == (False, True, 0)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_matrix_and_the_pyomo_model_are_one_program(seed):
+    mdp, rng = random_mdp(seed), np.random.default_rng(seed)
+    instance, policy = Instance.from_utility(mdp, lambda steps: rng.integers(0, 3, 2)), random_policy(mdp, seed)
+    outcome, _ = Program(instance, instance.distribution(policy)).attempt(Run(threads=1), 1e-9)
+    assert outcome.objective == pytest.approx(optimality_model(instance, policy).solve().objective, abs=1e-6)
