@@ -1,9 +1,11 @@
 """Local search for a realizer that a Markov reward fits better."""
 
+import contextlib
+
 import networkx as nx
 import numpy as np
 
-from prefopt.backends.run import Run
+from prefopt.backends.run import Expired, Run
 from prefopt.dimension.critical import CriticalPairs
 from prefopt.order.poset import Ints, Poset
 from prefopt.order.quotient import Quotient, positions
@@ -23,10 +25,18 @@ def improved_realizer(design: Design, quotient: Quotient, realizer: Ints, gap: f
     Pairs that it comes to reverse on the way free the other extensions. After a round without gain, the returns are
     shaken.
     """
-    poset, rng = quotient.poset, np.random.default_rng(run.seed)
-    pairs = CriticalPairs(poset)
-    ends = pairs.ends(np.arange(len(pairs)))
     realizer = realizer.copy()
+    with contextlib.suppress(Expired):
+        _improve(design, quotient, realizer, gap, run)
+    return realizer
+
+
+def _improve(design: Design, quotient: Quotient, realizer: Ints, gap: float, run: Run) -> None:
+    """In place, so that each gain stands if the run ends."""
+    run.check()
+    poset, rng = quotient.poset, np.random.default_rng(run.seed)
+    pairs = CriticalPairs(poset, run.check)
+    ends = pairs.ends(np.arange(len(pairs)))
 
     def reversed_by(extension: Ints) -> np.ndarray:
         return np.less(*positions(extension)[ends].T)
@@ -40,7 +50,7 @@ def improved_realizer(design: Design, quotient: Quotient, realizer: Ints, gap: f
         stale += 1
         for j in range(len(realizer)):
             if run.expired or effort < 0:
-                return realizer
+                return
             demands = ends[reverses[j] & (reverses.sum(axis=0) == 1)]
             effort -= 2 * (len(demands) + len(poset.covers))
             target = np.bincount(quotient.class_of, design.returns(fits[j].coefficients)) / quotient.sizes
@@ -51,7 +61,6 @@ def improved_realizer(design: Design, quotient: Quotient, realizer: Ints, gap: f
                     realizer[j], fits[j], reverses[j], stale = candidate, trial, reversed_by(candidate), 0
         if stale >= _PATIENCE:
             break
-    return realizer
 
 
 def _sorted_by(poset: Poset, demands: Ints, target: np.ndarray) -> list[Ints]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from prefopt import limits
 from prefopt.backends.run import Expired, Run
 from prefopt.dimension.check import check_ranks
 from prefopt.dimension.solve import order_dimension
@@ -16,6 +17,7 @@ from prefopt.dimension.width import width_realizer
 from prefopt.errors import InputError, LimitError, PrefoptWarning, require_choice
 from prefopt.mdp.probability import as_number
 from prefopt.order.extensions import numbered_extensions
+from prefopt.order.pareto import ParetoPoset, pareto_quotient
 from prefopt.order.poset import Ints
 from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.reward.design import Design
@@ -23,6 +25,7 @@ from prefopt.reward.markov.result import MarkovResult
 from prefopt.status import Stopped
 
 NAMED = ("minimum", "width")
+_MANY_CLASSES = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +77,7 @@ def choose(
 
     complete = False
     with contextlib.suppress(Expired):
-        markov = known or _markov(order, design, run)
+        markov = _markov(order, design, run, known)
         if markov is None or markov.representable is None:
             warnings.warn(
                 "It is undecided whether a Markov reward fits this order exactly.", PrefoptWarning, stacklevel=4
@@ -84,6 +87,8 @@ def choose(
         complete = markov is None or markov.stopped == Stopped.FINISHED
     if poset.is_chain:
         return dataclasses.replace(total, complete=complete)
+    if isinstance(poset, ParetoPoset) and poset.size > limits.MATRIX_CLASSES.most:
+        return Choice(np.array(poset.criterion_extensions()), usual, "given", complete=complete)
     from prefopt.reward.heuristics import improved_realizer
 
     start = _minimum(order, usual, run, 0.5)
@@ -92,12 +97,40 @@ def choose(
         return Choice(extensions, usual, "search", complete=complete and start.complete and not part.expired)
 
 
-def _markov(order: Preorder, design: Design, run: Run) -> MarkovResult | None:
+def _markov(order: Preorder, design: Design, run: Run, known: MarkovResult | None) -> MarkovResult | None:
     from prefopt.reward.markov.solve import analyse
 
-    with Run(0.6 * run.remaining, threads=run.threads, seed=run.seed) as part, contextlib.suppress(LimitError):
-        return analyse(order, design, "auto", part)
-    return None
+    if known and known.representable is not None:
+        return known
+    with Run(0.6 * run.remaining, threads=run.threads, seed=run.seed) as part:
+        found, scored = known, None
+        with contextlib.suppress(LimitError):
+            scored = _by_criterion(order, design, part)
+            # An order that is not total needs two components.
+            if scored and scored.upper == 2:
+                return scored
+            found = known or analyse(order, design, "auto", part)
+    if scored and not (found and found.upper and found.upper <= (scored.upper or 0)):
+        return dataclasses.replace(scored, stopped=found.stopped) if found else scored
+    return found
+
+
+def _by_criterion(order: Preorder, design: Design, run: Run) -> MarkovResult | None:
+    """For a large order made from scores: a component for each column, if each one's ranking is Markov by itself.
+
+    This compares no pairs, so it works at any size.
+    """
+    from prefopt.reward.markov.solve import analyse
+
+    quotient, levels = quotient_of(order), []
+    if not isinstance(poset := quotient.poset, ParetoPoset) or poset.is_chain or poset.size <= _MANY_CLASSES:
+        return None
+    for ranks in {column.tobytes(): column for column in poset.ranks.T if column.any()}.values():
+        alone = pareto_quotient(ranks[quotient.class_of, None])
+        if (found := analyse(Preorder(order.items, alone), design, "auto", run)._levels) is None:
+            return None
+        levels.append(found[alone.class_of[quotient.representative], 0])
+    return MarkovResult(True, True, lower=2, upper=len(levels), _levels=np.column_stack(levels))
 
 
 def _minimum(order: Preorder, gap: float, run: Run, share: float) -> Choice:

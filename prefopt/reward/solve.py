@@ -1,6 +1,7 @@
 """The entry points for fitting a reward."""
 
 import contextlib
+import functools
 import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -18,7 +19,7 @@ from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.reward.design import Design
 from prefopt.reward.ladder import Ladder
 from prefopt.reward.markov.result import MarkovResult
-from prefopt.reward.newton import Component, component, fit_newton
+from prefopt.reward.newton import ABSOLUTE_GAP, Component, component, fit_newton
 from prefopt.reward.realizers import checked_gap, choose
 from prefopt.reward.result import RewardResult, fitted
 
@@ -64,7 +65,7 @@ def fit_reward(
             raise InputError("A given utility is fitted in closed form. Leave out min_gap, realizer and method.")
         else:
             result = fit_utility(order, design, utility, run)
-    if result.constant and len(order.classes) > 1:
+    if result.constant and quotient_of(order).poset.size > 1:
         warnings.warn("The best fit gives every trajectory the same return.", PrefoptWarning, stacklevel=2)
     return result
 
@@ -87,7 +88,7 @@ def fit_order(
     for j, extension in enumerate(choice.extensions):
         ladder = Ladder(quotient, extension, choice.gap)
         start = None if choice.returns is None else choice.returns[:, j]
-        parts.append(_fit_qp(order, design, ladder, run) if method == "qp" else fit_newton(design, ladder, run, start))
+        parts.append((functools.partial(_fit_qp, order) if method == "qp" else fit_newton)(design, ladder, run, start))
     stopped = run.stopped(choice.complete and (all(part.certified for part in parts) or not run.expired))
     return fitted(
         order, design, parts, choice.gap, choice.source, method.replace("auto", "newton"), stopped, run.elapsed
@@ -170,7 +171,7 @@ def _closed_form(order: Preorder, design: Design, utility: np.ndarray, source: s
     return fitted(order, design, parts, None, source, "closed form", run.stopped(True), run.elapsed)
 
 
-def _fit_qp(order: Preorder, design: Design, ladder: Ladder, run: Run) -> Component:
+def _fit_qp(order: Preorder, design: Design, ladder: Ladder, run: Run, start: np.ndarray | None) -> Component:
     """HiGHS's utility, made exactly feasible. If time runs out first, even steps stand in for it."""
     from prefopt.reward.qp import RewardModel
 
@@ -182,6 +183,8 @@ def _fit_qp(order: Preorder, design: Design, ladder: Ladder, run: Run) -> Compon
                 utility = formulation._solution(0)[0]
         except SolverError as error:
             raise SolverError(f"{error} Use method 'newton', which solves the same program.") from error
-    # HiGHS's residual is too coarse to give a tight dual bound, so the bound alone is taken from the structured solver.
+    # HiGHS's residual is too coarse to give a tight dual bound, so the bound is taken from the structured solver.
     found = component(design, ladder, ladder.nearest(utility).utility)
-    return found.bounded_by(fit_newton(design, ladder, run, found.utility).lower)
+    polished = fit_newton(design, ladder, run, found.utility if start is None else start)
+    # An exact fit must keep its ties, which HiGHS's last digits would break.
+    return polished if polished.eta < found.eta < ABSOLUTE_GAP else found.bounded_by(polished.lower)
