@@ -22,10 +22,17 @@ class Heuristics:
     def __init__(self, pairs: CriticalPairs, bounds: Bounds, run: Run) -> None:
         self.pairs, self.bounds, self._run = pairs, bounds, run
         self.dsatur = Dsatur(pairs, pairs.difficulty, run)
+        self.clique: list[int] = []
+        self.seek_clique(_CLIQUE_EFFORT)
+
+    def seek_clique(self, effort: int) -> bool:
+        """Say whether so much search finds a larger clique than the one in hand."""
         watched = self.dsatur.watched
-        found = large_clique(len(watched), self.dsatur.conflicts, bounds.upper, _CLIQUE_EFFORT, run)
-        self.clique = [watched[position] for position in found]
-        bounds.offer_proof(LowerBound(len(self.clique), "clique", pairs.ends(self.clique)))
+        found = large_clique(len(watched), self.dsatur.conflicts, self.bounds.upper, effort, self._run)
+        if larger := len(found) > len(self.clique):
+            self.clique = [watched[position] for position in found]
+            self.bounds.offer_proof(LowerBound(len(self.clique), "clique", self.pairs.ends(self.clique)))
+        return larger
 
     def colour_once(self) -> None:
         if not self.bounds.closed:

@@ -18,6 +18,8 @@ _CASES_START = 0.03
 _FRACTIONAL_START = 0.4
 _WALK_START = 0.6
 _SECONDS_PER_PAIR = 4e-5
+_SECOND_CLIQUE_EFFORT = 300_000
+_SECONDS_PER_CLIQUE_EFFORT = 1e-6
 
 
 @dataclass
@@ -67,10 +69,17 @@ class Search:
         heuristics = Heuristics(self._pairs, self._bounds, self._run)
         heuristics.colour_once()
         yield 0.01
-        squeeze = Squeeze(heuristics, self._run)
+        squeeze, spent, effort = Squeeze(heuristics, self._run), 0.0, _SECOND_CLIQUE_EFFORT
         while True:
             # Local search lowers the upper bound far faster than SAT does.
-            yield squeeze.step(self._enough, both_ends=self._walkers is None)
+            cost = squeeze.step(self._enough, both_ends=self._walkers is None)
+            yield cost
+            spent += cost
+            # Each further pair in the clique fixes a colour, which is worth starting the solver again.
+            if spent > effort * _SECONDS_PER_CLIQUE_EFFORT + _SECONDS_PER_PAIR * len(self._pairs):
+                if heuristics.seek_clique(effort):
+                    squeeze = Squeeze(heuristics, self._run)
+                effort *= 10
 
     def _walk(self) -> Iterator[float]:
         if Walkers.fit(self._pairs):

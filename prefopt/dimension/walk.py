@@ -13,9 +13,6 @@ from prefopt.dimension.critical import CriticalPairs
 from prefopt.dimension.table import Table
 from prefopt.order.poset import Bools, Ints
 
-# Dense orders yield to a walk that always moves, and sparse ones to a walk that mostly waits for the weights.
-_DARING = (1.0, 0.02)
-_FIRST_SPELL = 2000
 _MOST_WEIGHT = 20_000
 
 
@@ -36,8 +33,8 @@ class Landscape:
 class Walk:
     """Starts from a realizer without the extension that the fewest pairs rely on."""
 
-    def __init__(self, landscape: Landscape, realizer: Ints, rng: np.random.Generator, turn: int = 0) -> None:
-        self._landscape, self._rng, self._turn = landscape, rng, turn
+    def __init__(self, landscape: Landscape, realizer: Ints, rng: np.random.Generator) -> None:
+        self._landscape, self._rng = landscape, rng
         self.colours = len(realizer) - 1
         # The sort is stable, so an element's row comes before its own column.
         sorting = np.argsort(np.argsort(realizer, axis=1)[:, landscape.elements], axis=1, kind="stable")
@@ -46,27 +43,17 @@ class Walk:
         spare = (served & (served.sum(axis=0) == 1)).sum(axis=1).argmin()
         self._place = np.delete(self._place, spare, axis=0)
         self._weight = np.ones(len(landscape.raised), dtype=np.int32)
-        self._spell = self._left = _FIRST_SPELL
         self.seconds = 0.0
 
     def advance(self, seconds: float, stop: Bools) -> Ints | None:
         """Each pair's colour, if about so much work finds one. Setting `stop[0]` ends the work early."""
         land = self._landscape
-        goal = self.seconds + seconds
-        while self.seconds < goal and not stop[0]:
-            steps = min(self._left, 10 + int(seconds / land.step_seconds))
-            state = (self._place, self._weight, self._rng.random(steps), _DARING[self._turn % len(_DARING)])
-            taken = land.loop(land.linked, land.rows, land.raised, land.lowered, *state, stop)
-            self.seconds += land.step_seconds * (steps if taken < 0 else taken)
-            if taken >= 0:
-                return self._served().argmax(axis=0)
-            self._left -= steps
-            if not self._left:
-                self._turn += 1
-                self._spell = self._left = self._spell * 3 // 2
-            if self._weight.max() > _MOST_WEIGHT:
-                self._weight = self._weight // 2 + 1
-        return None
+        chance = self._rng.random(10 + int(seconds / land.step_seconds))
+        taken = land.loop(land.linked, land.rows, land.raised, land.lowered, self._place, self._weight, chance, stop)
+        self.seconds += land.step_seconds * (len(chance) if taken < 0 else taken)
+        if self._weight.max() > _MOST_WEIGHT:
+            self._weight = self._weight // 2 + 1
+        return None if taken < 0 else self._served().argmax(axis=0)
 
     def _served(self) -> Bools:
         return np.array([row[self._landscape.raised] < row[self._landscape.lowered] for row in self._place])

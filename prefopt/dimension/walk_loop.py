@@ -4,7 +4,7 @@ import numpy as np
 
 from prefopt.order.poset import Bools, Ints
 
-SIGNATURE = "i8(b1[:,::1], i8, u4[::1], u4[::1], i4[:,::1], i4[::1], f8[::1], f8, b1[::1])"
+SIGNATURE = "i8(b1[:,::1], i8, u4[::1], u4[::1], i4[:,::1], i4[::1], f8[::1], b1[::1])"
 
 _TENURE = 3
 
@@ -17,14 +17,13 @@ def walk(
     place: Ints,
     weight: Ints,
     chance: np.ndarray,
-    daring: float,
     stop: Bools,
 ) -> int:
     """Take up to one step per entry of `chance`. Returns the steps taken to serve every pair, or else -1.
 
     Nodes below `rows` are the table's rows, the others its columns, and `linked` joins a row and a column that it
     blocks. In each colour, `place` has a row before all columns linked to it, and a pair is served if its `raised`
-    column is before its `lowered` row. A move that loses weight is made with probability `daring`.
+    column is before its `lowered` row.
     """
     colours, nodes = place.shape
     pairs = len(raised)
@@ -32,7 +31,7 @@ def walk(
     served, owner = np.zeros(pairs, np.int32), np.zeros(pairs, np.int32)
     unserved, fragile = np.zeros(pairs, np.int32), np.zeros(pairs, np.int32)
     before, key, bucket = np.zeros(nodes, np.int32), np.zeros(nodes, np.int32), np.zeros(4 * nodes + 8, np.int32)
-    frozen, score = np.zeros(colours * nodes, np.int32), np.zeros(2 * colours, np.int32)
+    frozen, score = np.zeros(colours * nodes, np.int32), np.zeros(2 * colours, np.int64)
     for colour in range(colours):
         for pair in range(pairs):
             if place[colour, raised[pair]] < place[colour, lowered[pair]]:
@@ -49,7 +48,7 @@ def walk(
             return step
         if stop[0]:
             break
-        # One random number picks the pair, and its lower digits break ties and decide on a losing move.
+        # One random number picks the pair, and its lower digits break ties between moves.
         draw = chance[step] * open_count
         target = unserved[int(draw)]
         draw = (draw - int(draw)) * 2 * colours
@@ -70,17 +69,16 @@ def walk(
                 for colour in range(colours):
                     score[2 * colour] += weight[pair] * ((y == row) & (place[colour, x] <= place[colour, column]))
                     score[2 * colour + 1] += weight[pair] * ((x == column) & (place[colour, y] >= place[colour, row]))
-        best, chosen = -(1 << 40), 0
+        best, chosen = -(1 << 60), 0
         for turn in range(2 * colours):
             move = (turn + int(draw)) % (2 * colours)
             tabu = (frozen[move // 2 * nodes + row] > step) | (frozen[move // 2 * nodes + column] > step)
-            value = score[move] - (1 << 32) * tabu
+            value = score[move] - (1 << 50) * tabu
             if value > best:
                 best, chosen = value, move
         if best <= 0:
-            weight[target] += 1
-            if best < 0 and draw - int(draw) > daring:
-                continue
+            for index in range(open_count):
+                weight[unserved[index]] += 1
 
         colour, lifting = chosen // 2, chosen % 2
         for node in range(nodes):

@@ -62,8 +62,8 @@ class Walkers:
     def _current(self, count: int) -> list[Walk]:
         if self._outdated:
             self._walks = []
-        for turn in range(len(self._walks), count):
-            self._walks.append(Walk(self._landscape, self._bounds.realizer, self._rng.spawn(1)[0], turn))
+        for _ in range(len(self._walks), count):
+            self._walks.append(Walk(self._landscape, self._bounds.realizer, self._rng.spawn(1)[0]))
         return self._walks[:count]
 
     def _persist(self, walk: Walk) -> Ints | None:
