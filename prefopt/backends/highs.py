@@ -60,7 +60,10 @@ def solve_pyomo(
 def maximise_arrays(
     gains: np.ndarray, matrix: sparse.csr_array, sides: np.ndarray, run: Run, **options: object
 ) -> tuple[Outcome, LpSolution | None]:
-    """The most of `gains @ x` with `matrix @ x == sides` and x ≥ 0, and the solution if it is optimal."""
+    """The most of `gains @ x` with `matrix @ x == sides` and x ≥ 0.
+
+    A solution that just misses HiGHS's tolerances comes back too, with the status `unknown`, for the caller to check.
+    """
     native, by_column = highspy.HighsModel(), matrix.tocsc()
     lp, stored = native.lp_, native.lp_.a_matrix_
     lp.num_row_, lp.num_col_ = matrix.shape
@@ -72,10 +75,13 @@ def maximise_arrays(
     highs = _load(problem, {"threads": run.threads, "random_seed": run.seed, **options}, warm_start=False)
     highs.setOptionValue("time_limit", run.remaining)
     run.supervise(lambda: _run(highs), highs.cancelSolve)
-    outcome, solution = _outcome(highs, problem, run), highs.getSolution()
-    if outcome.status != Status.OPTIMAL:
+    solution = highs.getSolution()
+    values, duals = np.array(solution.col_value), np.array(solution.row_dual)
+    if highs.getModelStatus() == _Code.kUnknown and solution.value_valid and solution.dual_valid:
+        outcome = Outcome(Status.UNKNOWN, run.stopped(True), float(gains @ values), None, highs.getRunTime())
+    elif (outcome := _outcome(highs, problem, run)).status != Status.OPTIMAL:
         return outcome, None
-    return outcome, LpSolution(np.array(solution.col_value), np.array(solution.row_dual))
+    return outcome, LpSolution(values, duals) if np.isfinite(values).all() and np.isfinite(duals).all() else None
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,12 @@ import dataclasses
 import functools
 import math
 
+from prefopt.backends.outcome import Outcome
 from prefopt.backends.run import Expired, Run
 from prefopt.dominance.check import is_strictly_monotone, regret
 from prefopt.dominance.program import Program
 from prefopt.dominance.result import OptimalityResult
-from prefopt.dominance.verdict import beaten
+from prefopt.dominance.verdict import Verdict, beaten
 from prefopt.errors import SolverError
 from prefopt.mdp.instance import Instance, subject_of, whole_order
 from prefopt.mdp.policy import Policy, has_exact_rules
@@ -17,12 +18,14 @@ from prefopt.mdp.probability import Distribution, exactly
 from prefopt.order.preorder import quotient_of
 from prefopt.status import Stopped
 
-# Presolve can misjudge the many equalities that hold only just, so later attempts do without it.
-_ATTEMPTS: tuple[dict[str, object], ...] = (
-    {},
-    {"presolve": "off", "solver": "simplex"},
-    {"presolve": "off", "solver": "ipm", "primal_feasibility_tolerance": 1e-8},
-)
+# Presolve can misjudge the many equalities that hold only just, and HiGHS drops entries below 1e-9 unless told not to.
+_CAREFUL: dict[str, object] = {"presolve": "off", "small_matrix_value": 1e-12}
+_INTERIOR = _CAREFUL | {"solver": "ipm", "run_crossover": "off", "ipm_optimality_tolerance": 1e-11}
+_PRIMAL = _CAREFUL | {"solver": "simplex", "simplex_strategy": 4, "primal_feasibility_tolerance": 1e-8}
+_DUAL = _CAREFUL | {"solver": "simplex"}
+_CROSSOVER = _CAREFUL | {"solver": "ipm", "primal_feasibility_tolerance": 1e-8}
+# The most total lift, in tolerances, that still counts as rounding beside a verdict of "optimal".
+_LIFT_NOISE = 1000
 # Past this many entries, Pyomo can take longer to hand the program over than HiGHS takes to solve it.
 _MOST_PYOMO_ENTRIES = 30_000
 # The exact program goes first when it has this few rows and HiGHS's would have this many.
@@ -49,6 +52,7 @@ class Judge:
         self._run.check()
         graph, classes = subject_of(self._instance).graph, quotient_of(whole_order(self._instance)).poset.size
         long = self._instance.outcomes is not None and classes <= _FEW_CLASSES and len(graph.nodes) >= _MANY_NODES
+        long = long and self._exact_data
         least = _FEWEST_PASSES * induction_effort(self._instance) if classes <= _SECOND_OPINION_CLASSES else math.inf
         if long and least < (effort := _PASSES * graph.arcs) and (proved := self._in_fractions(effort)):
             return proved
@@ -75,23 +79,27 @@ class Judge:
         return bool(solution and solution.better)
 
     def _in_floats(self) -> OptimalityResult | None:
-        from prefopt.dominance.optimality_lp import OptimalityModel
-
-        run, program = self._run, Program(self._instance, self._undecided.distribution)
-        attempt = (
-            program.attempt if program.matrix.nnz > _MOST_PYOMO_ENTRIES else OptimalityModel(program, run)._attempt
-        )
-        for options in _ATTEMPTS:
-            run.check()
-            program.options |= options
+        program = Program(self._instance, self._undecided.distribution)
+        attempts = [_INTERIOR, _PRIMAL, {}] if program.stalls_at_vertices else [{}, _INTERIOR, _PRIMAL]
+        for options in [*attempts, _DUAL, _CROSSOVER]:
+            self._run.check()
             with contextlib.suppress(SolverError):
-                outcome, verdict = attempt(run, self._tolerance)
+                outcome, verdict = self._attempt(program, options)
                 self._seconds += outcome.solver_seconds
                 if verdict is None and outcome.stopped != Stopped.FINISHED:
                     raise Expired
-                if verdict and (result := verdict.judge(self._undecided)):
+                result = verdict.judge(self._undecided) if verdict else None
+                lifted = (outcome.objective or 0) > _LIFT_NOISE * self._tolerance * program.scale
+                if result and not (result.optimal and not result.exact and lifted):
                     return result
         return None
+
+    def _attempt(self, program: Program, options: dict[str, object]) -> tuple[Outcome, Verdict | None]:
+        if options or program.matrix.nnz > _MOST_PYOMO_ENTRIES:
+            return program.attempt(self._run, self._tolerance, **options)
+        from prefopt.dominance.optimality_lp import OptimalityModel
+
+        return OptimalityModel(program, self._run)._attempt(self._run, self._tolerance)
 
     def _in_fractions(self, effort: float) -> OptimalityResult | None:
         from prefopt.dominance.columns import ExactProgram

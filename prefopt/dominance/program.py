@@ -23,6 +23,7 @@ from prefopt.mdp.probability import Distribution
 from prefopt.order.preorder import item_positions, quotient_of
 
 _MANY_COVERS = 20_000
+_MANY_ROWS, _TINY, _HUGE_COLUMNS = 1000, 1e-7, 150_000
 
 
 class Program:
@@ -62,12 +63,21 @@ class Program:
             sides[row_of[target]] -= chance
         self.sides = self.scale * sides
 
-    def attempt(self, run: Run, tolerance: float) -> tuple[Outcome, Verdict | None]:
-        """Hand the matrix straight to HiGHS. The verdict is None unless it finds the optimum."""
+    @property
+    def stalls_at_vertices(self) -> bool:
+        """Whether the program is so wide, or so large and badly scaled, that the search for a vertex may never end."""
+        numbers = abs(np.concatenate([self.matrix.data, self.sides]))
+        height, width = self.matrix.shape
+        # Over a long horizon, the masses become tiny even if no entry is.
+        tiny = self.instance.outcomes is not None or bool(((numbers > 0) & (numbers < _TINY)).any())
+        return width > _HUGE_COLUMNS or (height > _MANY_ROWS and tiny)
+
+    def attempt(self, run: Run, tolerance: float, **options: object) -> tuple[Outcome, Verdict | None]:
+        """Hand the matrix straight to HiGHS. The verdict is None if it ends without a solution."""
         from prefopt.backends.highs import maximise_arrays
 
         gains = (np.arange(self.matrix.shape[1]) >= self.nodes * self.actions).astype(float)
-        outcome, solution = maximise_arrays(gains, self.matrix, self.sides, run, **self.options)
+        outcome, solution = maximise_arrays(gains, self.matrix, self.sides, run, **self.options | options)
         if solution is None:
             return outcome, None
         return outcome, self.verdict(

@@ -18,7 +18,7 @@ from prefopt.mdp.instance import Instance, subject_of, whole_order
 from prefopt.mdp.policy import Policy, has_exact_rules, rule_at
 from prefopt.mdp.probability import Distribution, exactly, simple_fraction
 
-_NOISE = 1e-11
+_NOISE, _TRACE = 1e-11, 1e-7
 _DENOMINATOR = 100_000
 _MOST_BITS = 256
 
@@ -93,6 +93,11 @@ class Verdict:
         def choose(node: int) -> Distribution:
             masses = self._plays[node].tolist()
             used = {action: mass for action, mass in zip(actions, masses, strict=True) if mass > _NOISE}
+            if self._tolerance and len(used) > 1:
+                # An interior solution leaves traces on actions that its own utility rules out.
+                values = dict(zip(actions, self._action_values[node], strict=True))
+                least = max(values.values()) - self._tolerance
+                used = {action: mass for action, mass in used.items() if mass > _TRACE or values[action] >= least}
             if len(used) < 2:
                 return dict.fromkeys(used, 1) or self._graph.best_action(self._action_values[node])
             total = sum(used.values())

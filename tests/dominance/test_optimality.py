@@ -201,3 +201,15 @@ def test_the_matrix_and_the_pyomo_model_are_one_program(seed):
     instance, policy = Instance.from_utility(mdp, lambda steps: rng.integers(0, 3, 2)), random_policy(mdp, seed)
     outcome, _ = Program(instance, instance.distribution(policy)).attempt(Run(threads=1), 1e-9)
     assert outcome.objective == pytest.approx(optimality_model(instance, policy).solve().objective, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_interior_solution_gives_a_better_policy_that_is_optimal(seed, monkeypatch):
+    mdp, rng = random_mdp(seed), np.random.default_rng(seed)
+    instance = Instance.from_utility(mdp, lambda steps: rng.random(2))
+    with monkeypatch.context() as patch:
+        patch.setattr(Program, "stalls_at_vertices", True)
+        patch.setattr("prefopt.dominance.judge._SECOND_OPINION_CLASSES", 0)
+        result = checked(instance, random_policy(mdp, seed))
+    assert result.optimal == policy_optimality(instance, result.policy).optimal
+    assert result.optimal or checked(instance, result.better_policy).optimal
