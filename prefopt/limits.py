@@ -40,3 +40,5 @@ NESTING = Limit(50, "levels of nesting", "No file of prefopt's nests so deeply, 
 REWARD_ENTRIES = Limit(5_000, "visited reward entries", "Fit a stationary reward, or use fewer states or stages.")
 MARKOV_ENTRIES = Limit(1_000, "visited reward entries", "Ask about a stationary reward, or use fewer trajectories.")
 OBJECTIVES = Limit(1_000, "objectives", "Ask for fewer, or find how many are needed.")
+GENERATED = Limit(20_000_000, "pairs or entries", "Choose smaller numbers.")
+REPAIRED_ITEMS = Limit(3_000, "items caught up in contradictions", "Use --cycles merge, or a stricter rule for votes.")

@@ -1,9 +1,10 @@
 """What every editable model offers, whatever its question: `model`, `solve` and `decode`."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from prefopt.backends.outcome import Outcome
 from prefopt.backends.run import Run
@@ -19,6 +20,12 @@ class Formulation(ABC, Generic[Result]):
 
     model: Any
     _outcome: Outcome | None = None
+    _since: float
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        formulation = super().__new__(cls)
+        formulation._since = time.monotonic()
+        return formulation
 
     def solve(self, *, time_limit: float | None = 60, threads: int | None = None, seed: int = 0) -> Outcome:
         """Solve the model as it now stands. If the outcome is `solved`, `decode` gives the answer."""
@@ -39,6 +46,8 @@ class Formulation(ABC, Generic[Result]):
 
     def _solve_in(self, run: Run, on_bound: OnBound = None) -> Outcome:
         self._outcome = self._run_solver(run, on_bound)
+        run.builds.append(time.monotonic() - self._since - self._outcome.solver_seconds)
+        self._since = time.monotonic()
         return self._outcome
 
     @abstractmethod

@@ -47,7 +47,10 @@ class Run:
         self._deadline: float = math.inf if time_limit is None else self._start + time_limit
         self._interrupt: threading.Event = threading.Event()
         self._exit: contextlib.ExitStack = contextlib.ExitStack()
+        # The seconds that each model took to build, here and in every run around this one.
+        self.builds: list[float] = []
         if outer := _enclosing.get():
+            self.builds = outer.builds
             self._deadline = min(self._deadline, outer._deadline)
             self._interrupt = outer._interrupt
 

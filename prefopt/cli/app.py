@@ -8,7 +8,7 @@ import warnings
 import typer
 
 from prefopt.backends.run import solver_still_running
-from prefopt.cli import elicit, estimate, orders, policies, rewards, solve
+from prefopt.cli import bench, elicit, estimate, generate, orders, policies, rewards, solve
 from prefopt.cli.options import flattened
 from prefopt.cli.terminal import INTERRUPTED, notice, tell
 from prefopt.errors import PrefoptError, SolverError
@@ -31,6 +31,8 @@ for command in (
     rewards.reward,
     elicit.elicit,
     estimate.estimate,
+    generate.generate,
+    bench.bench,
 ):
     app.command()(flattened(command))
 

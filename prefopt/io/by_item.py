@@ -22,7 +22,7 @@ def as_text(label: str) -> str:
     return "'" + label if label.startswith(_FORMULA_STARTS) and not is_number(label) else label
 
 
-def write_csv(frame: pd.DataFrame, path: PathLike, *, index: bool = True) -> None:
+def write_csv(frame: pd.DataFrame, path: PathLike, *, index: bool = True, float_format: str | None = None) -> None:
     """Write a table whole or not at all, with its labels kept as text."""
 
     def guarded(cell: object) -> object:
@@ -32,7 +32,7 @@ def write_csv(frame: pd.DataFrame, path: PathLike, *, index: bool = True) -> Non
     words = table.select_dtypes(exclude=["number", "bool"]).columns
     table[words] = table[words].map(guarded)
     with replacing(path) as draft:
-        table.to_csv(draft, index=False, lineterminator="\n")
+        table.to_csv(draft, index=False, lineterminator="\n", float_format=float_format)
 
 
 def read_by_item(path: Path, order: Preorder, decimal: str | None = None) -> tuple[Table, pd.DataFrame]:

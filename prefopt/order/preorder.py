@@ -13,7 +13,7 @@ from prefopt.order.chains import Dilworth, dilworth
 from prefopt.order.concepts import concept_lattice
 from prefopt.order.pairs import numbered_pairs, pairs_quotient
 from prefopt.order.pareto import pareto_quotient, ranking_ranks, score_frame, score_ranks
-from prefopt.order.poset import Ints
+from prefopt.order.poset import Ints, edge_array
 from prefopt.order.quotient import Quotient
 
 if TYPE_CHECKING:
@@ -24,12 +24,13 @@ Pairs = Iterable[Sequence[Item]]
 
 
 class Relation(StrEnum):
-    """How one item stands to another."""
+    """How one item stands to another. An undecided pair was voted on, with too little evidence either way."""
 
     BETTER = "better"
     WORSE = "worse"
     TIED = "tied"
     INCOMPARABLE = "incomparable"
+    UNDECIDED = "undecided"
     UNASKED = "unasked"
 
 
@@ -45,12 +46,18 @@ class Preorder:
     (2, 2, 'better')
     """
 
-    def __init__(self, items: Iterable[Item], quotient: Quotient, apart: Ints | None = None) -> None:
-        """`apart` holds the class pairs declared incomparable. None means that every unordered pair is."""
+    def __init__(
+        self, items: Iterable[Item], quotient: Quotient, apart: Ints | None = None, undecided: Ints | None = None
+    ) -> None:
+        """`apart` holds the class pairs declared incomparable, or is None if all unordered ones are.
+
+        `undecided` holds those that are unordered for lack of evidence.
+        """
         self._items = tuple(items)
         self._quotient = quotient
         self._poset = quotient.poset
-        self._apart = None if apart is None else np.unique(np.sort(apart, axis=1), axis=0)
+        self._apart = None if apart is None else _distinct(apart)
+        self._undecided = _distinct(edge_array([]) if undecided is None else undecided)
 
     @classmethod
     def from_pairs(
@@ -67,13 +74,7 @@ class Preorder:
         `items`, if given, lists every item. A cycle is an error, unless `cycles="merge"` ties its items.
         """
         require_choice("cycles", cycles, ("error", "merge"))
-        index, closed = _numbered(items), items is not None
-        strict = numbered_pairs(pairs, index, "pairs", closed=closed)
-        tied = numbered_pairs(ties, index, "ties", closed=closed)
-        apart = numbered_pairs(incomparable, index, "incomparable", closed=closed)
-        if not index:
-            raise InputError("The order is empty; give at least one pair or item.")
-        return numbered_order(list(index), strict, tied, apart, merge_cycles=cycles == "merge")
+        return numbered_order(*numbered_comparisons(pairs, ties, incomparable, items), merge_cycles=cycles == "merge")
 
     @classmethod
     def from_scores(cls, table: Any, *, minimize: Iterable[Hashable] = ()) -> "Preorder":
@@ -158,14 +159,20 @@ class Preorder:
         """A largest set of classes of which no two are ordered."""
         return self._class_labels(self._dilworth.antichain)
 
+    @property
+    def undecided(self) -> int:
+        """How many pairs of items were voted on, and are left unordered for lack of evidence."""
+        return int(self._quotient.sizes[self._undecided].prod(axis=1).sum())
+
     @cached_property
     def unasked(self) -> int:
-        """How many pairs of items are neither ordered, tied nor declared incomparable."""
+        """How many pairs of items were never compared, and are not ordered or tied by what was."""
         if self._apart is None or self.is_total:
             return 0
         sizes = self._quotient.sizes
         strict = sizes @ (self._poset.count_at_or_above(self._quotient.class_of) - sizes)
-        return int((len(self) ** 2 - sizes @ sizes) // 2 - strict - sizes[self._apart].prod(axis=1).sum())
+        unordered = (len(self) ** 2 - sizes @ sizes) // 2 - strict
+        return int(unordered - sizes[self._apart].prod(axis=1).sum()) - self.undecided
 
     def compare(self, first: Item, second: Item) -> Relation:
         """How `first` stands to `second`."""
@@ -175,8 +182,9 @@ class Preorder:
         pair = (min(one, other), max(one, other))
         if self._poset.reaches(*pair):
             return Relation.BETTER if one < other else Relation.WORSE
-        declared = self._apart is None or (self._apart == pair).all(axis=1).any()
-        return Relation.INCOMPARABLE if declared else Relation.UNASKED
+        if self._apart is None or (self._apart == pair).all(axis=1).any():
+            return Relation.INCOMPARABLE
+        return Relation.UNDECIDED if (self._undecided == pair).all(axis=1).any() else Relation.UNASKED
 
     def linear_extensions(self) -> Iterator[tuple[Item, ...]]:
         """Each way to list the items best first, with tied items side by side. They are made one at a time."""
@@ -189,10 +197,11 @@ class Preorder:
         if not labels:
             raise InputError("The suborder is empty; give at least one item.")
         kept, class_of = np.unique(self._quotient.class_of[item_positions(self, labels)], return_inverse=True)
-        apart = self._apart
-        if apart is not None:
-            apart = np.searchsorted(kept, apart[np.isin(apart, kept).all(axis=1)])
-        return Preorder(labels, Quotient(self._poset.restricted(kept), class_of), apart)
+        apart, undecided = (
+            None if pairs is None else np.searchsorted(kept, pairs[np.isin(pairs, kept).all(axis=1)])
+            for pairs in (self._apart, self._undecided)
+        )
+        return Preorder(labels, Quotient(self._poset.restricted(kept), class_of), apart, undecided)
 
     def to_networkx(self) -> "nx.DiGraph":
         """Every item as a node, covers as edges from better to worse, and ties as edges both ways."""
@@ -226,10 +235,30 @@ class Preorder:
         return self._labels(self._quotient.representative[classes].tolist())
 
 
+def numbered_comparisons(
+    pairs: Pairs, ties: Pairs, incomparable: Pairs, items: Iterable[Item] | None
+) -> tuple[list[Item], Ints, Ints, Ints]:
+    """The labels, and each kind of comparison as positions among them."""
+    index, closed = _numbered(items), items is not None
+    strict = numbered_pairs(pairs, index, "pairs", closed=closed)
+    tied = numbered_pairs(ties, index, "ties", closed=closed)
+    apart = numbered_pairs(incomparable, index, "incomparable", closed=closed)
+    if not index:
+        raise InputError("The order is empty; give at least one pair or item.")
+    return list(index), strict, tied, apart
+
+
 def numbered_order(items: Sequence[Item], strict: Ints, ties: Ints, apart: Ints, *, merge_cycles: bool) -> Preorder:
     """As `Preorder.from_pairs`, from arrays of positions in `items`."""
     quotient = pairs_quotient(items, strict, ties, apart, merge_cycles=merge_cycles)
     return Preorder(items, quotient, quotient.class_of[apart])
+
+
+def with_undecided(order: Preorder, met: Ints) -> Preorder:
+    """The same order, told which pairs of items were voted on."""
+    quotient = order._quotient
+    pairs = _distinct(quotient.class_of[met])
+    return Preorder(order.items, quotient, order._apart, pairs[~quotient.poset.is_above(*pairs.T)])
 
 
 def quotient_of(order: Preorder) -> Quotient:
@@ -247,9 +276,18 @@ def item_positions(order: Preorder, labels: Iterable[Item]) -> Ints:
         raise InputError(f"{error.args[0]!r} is not an item. The items are {listing(order.items)}.") from None
 
 
+def declared_incomparable(order: Preorder) -> list[tuple[Item, Item]]:
+    """The pairs that `from_pairs` was told are incomparable, each class named by its first item."""
+    return [] if order._apart is None else list(zip(*map(order._class_labels, order._apart.T), strict=True))
+
+
 def class_labels(order: Preorder, classes: Sequence[int] | Ints) -> tuple[Item, ...]:
     """The first item of each of these classes."""
     return order._class_labels(classes)
+
+
+def _distinct(pairs: Ints) -> Ints:
+    return np.unique(np.sort(pairs, axis=1), axis=0)
 
 
 def _numbered(items: Iterable[Item] | None) -> dict[Item, int]:

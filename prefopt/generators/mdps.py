@@ -1,0 +1,86 @@
+"""MDPs with rewards or preferences."""
+
+import itertools
+from collections import Counter
+from fractions import Fraction
+
+import numpy as np
+
+from prefopt.generators.arguments import random_state, require_real, require_small, require_whole
+from prefopt.mdp.instance import Instance
+from prefopt.mdp.model import MDP
+from prefopt.mdp.policy import Policy, Trajectory
+
+_HEADINGS = {"east": (1, 0), "north": (0, 1)}
+
+
+def paper_mdp(states: int, actions: int, horizon: int = 5, r_max: float = 1, seed: int = 0) -> Instance:
+    """The 2026 paper's random MDP, with a reward uniform in [0, r_max].
+
+    Seeds 0 to 4 give the rewards behind its Tables 3 to 11. The dynamics, from the draws that come before those, and
+    the even start are a guess: the paper does not state them.
+    """
+    require_whole(states=states, actions=actions, horizon=horizon)
+    require_real(1e6, r_max=r_max)
+    require_small(states * actions * states * horizon)
+    rng = random_state(seed)
+    weights = rng.rand(states, actions, states, horizon).transpose(3, 0, 1, 2)
+    reward = rng.rand(states, actions, horizon).transpose(2, 0, 1) * r_max
+    mdp = MDP.from_arrays(weights / weights.sum(axis=-1, keepdims=True), [Fraction(1, states)] * states, horizon)
+    return Instance.from_reward(mdp, reward)
+
+
+def gridworld(width: int = 3, height: int = 3, horizon: int = 5, hazards: int = 1, seed: int = 0) -> Instance:
+    """A walk from one corner to the opposite one, scored on reaching it, on time taken and on never meeting a hazard.
+
+    Each step goes east or north, or the other way one time in five. A wall wastes the step. "Never" is not a sum over
+    steps, so no Markov reward need express these preferences.
+    """
+    require_whole(2, 100, width=width, height=height)
+    require_whole(horizon=horizon)
+    require_whole(0, width * height - 2, hazards=hazards)
+    name = {(x, y): f"x{x}y{y}" for x in range(width) for y in range(height)}
+    start, *middle, goal = name.values()
+    unsafe = {middle[k] for k in random_state(seed).permutation(len(middle))[:hazards]}
+    transitions = {}
+    for (x, y), action in itertools.product(name, _HEADINGS):
+        fifths: Counter[str] = Counter()
+        for heading, (east, north) in _HEADINGS.items():
+            fifths[name.get((x + east, y + north), name[x, y])] += 4 if heading == action else 1
+        transitions[name[x, y], action] = {state: Fraction(count, 5) for state, count in fifths.items()}
+    mdp = MDP(name.values(), _HEADINGS, horizon, initial={start: 1}, transitions=transitions, terminal=[goal])
+
+    def scores(steps: Trajectory) -> list[int]:
+        states = [step[0] for step in steps]
+        return [int(goal in states), -sum(state != goal for state in states), int(unsafe.isdisjoint(states))]
+
+    policies = {
+        "east first": Policy({state: "east" if x < width - 1 else "north" for (x, _), state in name.items()}),
+        "north first": Policy({state: "north" if y < height - 1 else "east" for (_, y), state in name.items()}),
+        "coin": Policy({state: dict.fromkeys(_HEADINGS, "1/2") for state in name.values()}),
+    }
+    return Instance.from_utility(mdp, scores, policies=policies)
+
+
+def planted_reward(
+    states: int, actions: int, horizon: int, objectives: int = 1, noise: float = 0, seed: int = 0
+) -> Instance:
+    """Preferences by the returns of a random Markov reward, plus Gaussian noise of `noise` times their spread."""
+    require_whole(states=states, actions=actions, horizon=horizon)
+    require_whole(1, 100, objectives=objectives)
+    require_real(1e3, noise=noise)
+    require_small(states * actions * max(states, horizon * objectives))
+    rng = random_state(seed)
+    weights = rng.randint(1, 5, (states, actions, states)).astype(object) * Fraction(1)
+    mdp = MDP.from_arrays(weights / weights.sum(axis=-1, keepdims=True), [Fraction(1, states)] * states, horizon)
+    reward = rng.randint(0, 10**6, (horizon, states, actions, objectives))
+    policies = {"uniform": Policy({state: dict.fromkeys(mdp.actions, Fraction(1, actions)) for state in mdp.states})}
+    if not noise:
+        return Instance.from_reward(mdp, reward, policies=policies)
+    spread = noise * np.sqrt(reward.var(axis=(1, 2)).sum(axis=0))
+
+    def scores(steps: Trajectory) -> list[int]:
+        earned = sum(reward[stage][step] for stage, step in enumerate(steps))
+        return np.rint(earned + spread * rng.standard_normal(objectives)).astype(int).tolist()
+
+    return Instance.from_utility(mdp, scores, policies=policies)
