@@ -31,12 +31,15 @@ from .errors import SolverError as SolverError
 from .io.read import read_instance as read_instance
 from .io.read import read_order as read_order
 from .io.write_instance import write_instance as write_instance
+from .io.write_order import write_order as write_order
 from .mdp.gym import from_gymnasium as from_gymnasium
 from .mdp.instance import Instance as Instance
 from .mdp.model import MDP as MDP
 from .mdp.policy import Policy as Policy
 from .order.preorder import Preorder as Preorder
 from .order.preorder import Relation as Relation
+from .repair.result import RepairResult as RepairResult
+from .repair.solve import repair_order as repair_order
 from .reward.frontier import Frontier as Frontier
 from .reward.frontier import pareto_frontier as pareto_frontier
 from .reward.loss import FrontierLoss as FrontierLoss

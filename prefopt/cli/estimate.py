@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from prefopt.cli.options import AsJson, option
+from prefopt.cli.options import AsJson, Columns, Labels, labels_in, names_in, option
 from prefopt.cli.terminal import SHOWN_ROWS, finish, heading, notice, say, table
-from prefopt.errors import counted
+from prefopt.errors import InputError, counted
 
 if TYPE_CHECKING:
     from prefopt.io.table import Table
@@ -22,23 +22,27 @@ def estimate(
     confidence: Annotated[float, option("LEVEL", "The level of each interval. Default: 0.95.")] = 0.95,
     sheet: Annotated[str | None, option("NAME", "The sheet of a workbook.")] = None,
     header_row: Annotated[int | None, option("N", "The row that holds the column names.")] = None,
+    columns: Columns = "",
+    labels: Labels = "",
     as_json: AsJson = False,
 ) -> None:
     """Fit Bradley-Terry strengths, with intervals, to votes that are already in."""
     from prefopt.io.table import read_table
 
     votes = read_table(file, sheet=sheet, header_row=header_row)
-    summary, fit = (_reward_record if trajectories else _strengths_record)(votes, confidence)
+    if trajectories and (columns or labels):
+        raise InputError("--columns and --labels do not go with --trajectories. Name the columns left, right and winner.")
+    summary, fit = _reward_record(votes, confidence) if trajectories else _strengths_record(votes, confidence, columns, labels)
     top = {"format": "prefopt-estimate", "version": 1, "input": {"file": str(file), "summary": summary}}
     finish(top | {"confidence": confidence} | fit, as_json, _show)
 
 
-def _strengths_record(source: "Table", confidence: float) -> tuple[str, dict[str, Any]]:
+def _strengths_record(source: "Table", confidence: float, columns: str, labels: str) -> tuple[str, dict[str, Any]]:
     from prefopt.elicitation.estimate import estimate_strengths
     from prefopt.io.votes import read_votes
 
-    votes = read_votes(source)
-    for line in votes.notices:
+    votes = read_votes(source, names_in(columns), labels_in(labels))
+    for line in source.notices + votes.notices:
         notice(line)
     rows = zip(votes.pairs.tolist(), votes.counts.tolist(), strict=True)
     named = [(votes.items[first], votes.items[second], *counts) for (first, second), counts in rows]

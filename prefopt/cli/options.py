@@ -24,6 +24,10 @@ def option(metavar: str, text: str, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=text, show_default=False)
 
 
+Columns = Annotated[str, option("A,B", "The criteria of scores; or BETTER,WORSE; or LEFT,RIGHT,WINNER.")]
+Labels = Annotated[str, option("WORD=left,..", "Votes: what winners mean: left, right, tie or skip.")]
+
+
 @dataclass
 class Source:
     """The input file and how to read it."""
@@ -31,26 +35,36 @@ class Source:
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="A table, PrefLib rankings, a formal context or an instance.")
     ]
-    kind: Annotated[str | None, option("pairs|scores", "What the table is, if not as guessed.", "--as")] = None
+    kind: Annotated[str | None, option("pairs|votes|scores", "What the table is, if not as guessed.", "--as")] = None
     sheet: Annotated[str | None, option("NAME", "The sheet of a workbook.")] = None
     header_row: Annotated[int | None, option("N", "The row that holds the column names.")] = None
     decimal: Annotated[str | None, option(".|,", "The decimal mark, where it is ambiguous.")] = None
-    cycles: Annotated[str, option("error|merge", "Refuse a cycle (default), or tie its items.")] = "error"
+    cycles: Annotated[
+        str, option("error|merge|repair", "Refuse a cycle (default), tie its items, or drop the least.")
+    ] = "error"
     id: Annotated[str | None, option("COLUMN", "Scores: the column that names the rows.")] = None
-    columns: Annotated[str, option("A,B", "Scores: the criteria. Default: every numeric column.")] = ""
+    columns: Columns = ""
     minimize: Annotated[str, option("A,B", "Scores: the criteria where smaller is better.")] = ""
     missing: Annotated[str, option("error|drop|worst", "Scores: what to do about an empty cell.")] = "error"
+    rule: Annotated[str, option("NAME", "Votes: significant (default), majority or unanimous.")] = "significant"
+    alpha: Annotated[float, option("LEVEL", "Votes: the level of the sign test. Default: 0.05.")] = 0.05
+    correction: Annotated[str, option("NAME", "Votes: none (default), bonferroni, holm or bh.")] = "none"
+    labels: Labels = ""
 
-    def read(self, **more: Any) -> "Reading":
-        """Read the file, and put its notices on standard error."""
+    def read(self, effort: "Effort | None" = None, **more: Any) -> "Reading":
+        """Read the file, and put its notices on standard error. Ctrl-C in a repair takes away the time for the rest."""
         from prefopt.io.options import ReadOptions
         from prefopt.io.read import read_file
 
         options = dataclasses.asdict(self)
-        options.update(columns=_names(self.columns), minimize=_names(self.minimize))
+        options.update(columns=names_in(self.columns), minimize=names_in(self.minimize), labels=labels_in(self.labels))
+        if effort and self.cycles == "repair":
+            options["time_limit"] = effort.time_limit
         reading = read_file(options.pop("file"), ReadOptions(**options, **more))
         for line in reading.notices:
             notice(line)
+        if effort and reading.repair and reading.repair["stopped"] == "interrupted":
+            effort.time_limit = 0
         return reading
 
 
@@ -101,7 +115,14 @@ def require_writable(outputs: list[Path | None], inputs: list[Path | None]) -> N
         taken.append(path)
 
 
-def _names(text: str) -> list[str]:
+def labels_in(text: str) -> dict[str, str] | None:
+    entries = [entry.rpartition("=") for entry in names_in(text)]
+    if not all(word for word, _, _ in entries):
+        raise InputError(f"--labels is {text!r}. Write it as WORD=left,WORD=right,WORD=tie,WORD=skip.")
+    return {word.strip(): meaning.strip() for word, _, meaning in entries} or None
+
+
+def names_in(text: str) -> list[str]:
     """Comma-separated names. One that holds a comma goes in double quotes."""
     return [
         name.strip() for name in next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), []) if name.strip()

@@ -28,7 +28,7 @@ def dominance(
     from prefopt.pipeline.policies import dominance_record
     from prefopt.pipeline.solve import heading
 
-    reading = source.read(group=group)
+    reading = source.read(effort, group=group)
     job = Job(reading, **dataclasses.asdict(effort), method=method, lotteries_file=lotteries, certificates=as_json)
     finish(heading(reading, "dominance", lotteries) | dominance_record(job), as_json, show_dominance)
 
@@ -51,7 +51,7 @@ def optimality(
     from prefopt.pipeline.solve import heading
 
     require_writable([save], [source.file])
-    reading = source.read()
+    reading = source.read(effort)
     job = Job(reading, **dataclasses.asdict(effort), find=find)
     record = heading(reading, "optimality") | optimality_record(job)
     if save:

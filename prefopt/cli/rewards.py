@@ -32,7 +32,7 @@ def markov(
     from prefopt.reward.result import reward_frame
 
     require_writable([save], [source.file])
-    reading = source.read()
+    reading = source.read(effort)
     with moving_bounds() as progress:
         job = Job(reading, **dataclasses.asdict(effort), method=method, stationary=stationary, progress=progress)
         record = heading(reading, "markov") | markov_record(job)
@@ -67,7 +67,7 @@ def reward(
         require_model_suffix(write_model)
     if fit and (min_gap or realizer or write_model or method != "auto"):
         raise InputError("--fit works in closed form. Leave out --min-gap, --realizer, --method and --write-model.")
-    reading = source.read()
+    reading = source.read(effort)
     job = Job(reading, **dataclasses.asdict(effort), method=method, stationary=stationary)
     job.min_gap, job.realizer, job.utility_file = min_gap, realizer, fit
     record = heading(reading, "reward") | reward_record(job)

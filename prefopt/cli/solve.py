@@ -35,7 +35,7 @@ def solve(
     from prefopt.pipeline.job import Job
 
     require_writable([utility], [source.file, lotteries])
-    reading = source.read(group=group)
+    reading = source.read(effort, group=group)
     with moving_bounds() as progress:
         job = Job(
             reading, **dataclasses.asdict(effort), progress=progress, lotteries_file=lotteries, certificates=as_json

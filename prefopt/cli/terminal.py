@@ -66,6 +66,8 @@ def finish(record: dict[str, Any], as_json: bool, show: Callable[[dict[str, Any]
     """Print a command's record, for a program or for a person, and exit with 130 if Ctrl-C cut it short."""
     source = record.get("input", {})
     how = f"Read {source['file']} as {source['summary']}." if "summary" in source else None
+    if (source.get("repair") or {}).get("stopped") == Stopped.INTERRUPTED:
+        record = record | {"stopped": Stopped.INTERRUPTED}
     if as_json:
         if how:
             tell(how)

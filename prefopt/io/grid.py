@@ -21,14 +21,13 @@ _SAMPLE_ROWS = 200
 
 
 def read_grid(path: Path, sheet: str | None, notices: list[str]) -> tuple[pd.DataFrame, str]:
-    """The cells, indexed by row number as a spreadsheet shows it, and the separator (empty for a workbook)."""
+    """The cells, a row for each row that a spreadsheet would show, and the separator (empty for a workbook)."""
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         grid, separator = _workbook(path, sheet, notices), ""
     elif sheet is not None:
         raise InputError(f"{path}: only a workbook has sheets. Leave out --sheet.")
     else:
         grid, separator = _delimited(path)
-    grid.index += 1
     return grid, separator
 
 
@@ -62,7 +61,7 @@ def _delimited(path: Path) -> tuple[pd.DataFrame, str]:
         if open_quote := re.search(r"starting at row (\d+)", str(error)):
             raise refusal(path, int(open_quote[1]), "a quotation mark is never closed. Close or remove it.") from error
         raise InputError(f"{path}: this is not a readable table ({error}). Save it again as CSV.") from error
-    return grid.iloc[1:].reset_index(drop=True), separator
+    return grid.iloc[1:], separator
 
 
 def _widths(sample: str, separator: str) -> list[int]:

@@ -63,9 +63,9 @@ def parse_columns(table: Table, columns: Sequence[Column], decimal: str | None) 
 def _problem(cell: str, name: str, ways: dict[str, Number], decimal: str | None) -> str:
     place = f"{cell!r} in column {name!r}"
     if not ways:
-        return f"{place} is not a number. Correct it, or leave the column out with --columns."
+        return f"{place} is not a number. Correct it, or leave that column out."
     if len(ways) == 2:
-        return f"{place} could be {ways['.']} or {ways[',']}. Give the decimal mark with --decimal."
+        return f"{place} could be {ways['.']} or {ways[',']}. Write it without doubt, or give --decimal."
     if decimal:
         return f"{place} is not a number with the decimal mark {decimal!r}. Correct it, or change --decimal."
     return f"{place} has another decimal mark than cells near it. Use points or commas throughout."

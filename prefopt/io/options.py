@@ -1,16 +1,20 @@
 """How to read a file, and what reading it gave."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from prefopt.errors import require_choice
+from prefopt.errors import InputError, require_choice
 from prefopt.mdp.instance import Instance
 from prefopt.order.preorder import Preorder
 
+MEANINGS = ("left", "right", "tie", "skip")
 CHOICES: dict[str, tuple[str | None, ...]] = {
-    "kind": (None, "pairs", "scores"),
-    "cycles": ("error", "merge"),
+    "kind": (None, "pairs", "votes", "scores"),
+    "cycles": ("error", "merge", "repair"),
+    "rule": ("significant", "majority", "unanimous"),
+    "correction": ("none", "bonferroni", "holm", "bh"),
     "missing": ("error", "drop", "worst"),
     "decimal": (None, ".", ","),
 }
@@ -30,10 +34,19 @@ class ReadOptions:
     minimize: Sequence[str] = ()
     missing: str = "error"
     group: str | None = None
+    rule: str = "significant"
+    alpha: float = 0.05
+    correction: str = "none"
+    labels: Mapping[str, str] | None = None
+    time_limit: float | None = 60
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
             require_choice(name, getattr(self, name), choices)
+        if not (isinstance(self.alpha, int | float) and 0 < self.alpha < 1):
+            raise InputError(f"alpha is {self.alpha!r}. Give a number between 0 and 1.")
+        for word, meaning in (self.labels or {}).items():
+            require_choice(f"The meaning of the label {word!r}", meaning, MEANINGS)
         for name in ("columns", "minimize"):
             names = getattr(self, name)
             object.__setattr__(self, name, (names,) if isinstance(names, str) else tuple(names))
@@ -51,3 +64,4 @@ class Reading:
     notices: list[str] = field(default_factory=list)
     groups: dict[str, list[str]] = field(default_factory=dict)
     instance: Instance | None = None
+    repair: dict[str, Any] | None = None

@@ -11,11 +11,12 @@ from typing import Any
 
 from prefopt.errors import InputError, PrefoptError, PrefoptWarning, listing
 from prefopt.files import PathLike
-from prefopt.io import pairs, preflib
+from prefopt.io import pairs, preflib, votes
 from prefopt.io.context import read_context
 from prefopt.io.options import Reading, ReadOptions
 from prefopt.io.scores import read_scores
-from prefopt.io.table import read_table
+from prefopt.io.table import Table, read_table
+from prefopt.io.vote_rules import order_votes
 from prefopt.mdp.instance import Instance
 from prefopt.order.preorder import Preorder
 
@@ -24,7 +25,8 @@ logger = logging.getLogger("prefopt")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".xlsx", ".xlsm")
 _TABLE_OPTIONS = ("kind", "sheet", "header_row")
 _OPTIONS_OF = {
-    "pairs": (*_TABLE_OPTIONS, "cycles"),
+    "pairs": (*_TABLE_OPTIONS, "cycles", "columns"),
+    "votes": (*_TABLE_OPTIONS, "cycles", "columns", "rule", "alpha", "correction", "labels"),
     "scores": (*_TABLE_OPTIONS, "decimal", "id", "columns", "minimize", "missing", "group"),
     "instance": ("cycles",),
 }
@@ -56,11 +58,15 @@ def read_instance(path: PathLike, *, cycles: str = "error") -> Instance:
         return load_instance(Path(path), cycles)
 
 
-def read_file(path: Path, options: ReadOptions) -> Reading:
+def read_file(path: Path, options: ReadOptions, repair: dict[str, Any] | None = None) -> Reading:
+    """`repair` is an earlier reading's, to be applied again in place of solving for one."""
     with _naming(path):
-        reading = _dispatch(path, options)
+        reading = _dispatch(path, options, repair)
     for option in dataclasses.fields(options):
-        if getattr(options, option.name) != option.default and option.name not in _OPTIONS_OF.get(reading.kind, ()):
+        if getattr(options, option.name) != option.default and option.name not in (
+            "time_limit",
+            *_OPTIONS_OF.get(reading.kind, ()),
+        ):
             flag = "--" + option.name.replace("_", "-")
             reading.notices.append(f"{flag} has no effect on this kind of file.")
     reading.notices.extend(_lookalikes(reading.order))
@@ -78,12 +84,15 @@ def _naming(path: Path) -> Iterator[None]:
         raise
 
 
-def _dispatch(path: Path, options: ReadOptions) -> Reading:
+def _dispatch(path: Path, options: ReadOptions, repair: dict[str, Any] | None) -> Reading:
     suffix = path.suffix.lower()
     if suffix in TABLE_SUFFIXES or options.kind is not None:
         table = read_table(path, sheet=options.sheet, header_row=options.header_row)
-        kind = options.kind or ("pairs" if table.find_all(pairs.LAYOUTS) else "scores")
-        reading = {"pairs": pairs.read_pairs, "scores": read_scores}[kind](table, options)
+        kind = options.kind or _guessed_kind(table)
+        if kind == "scores":
+            reading = read_scores(table, options)
+        else:
+            reading = (pairs.read_pairs if kind == "pairs" else order_votes)(table, options, repair)
         reading.notices[:0] = table.notices
         return reading
     if suffix in preflib.SUFFIXES:
@@ -103,6 +112,11 @@ def _dispatch(path: Path, options: ReadOptions) -> Reading:
         f"{path}: cannot tell the kind of file from its ending. Give a table (.csv .tsv .txt .xlsx), "
         f"PrefLib rankings ({' '.join(preflib.SUFFIXES)}), a formal context (.cxt) or an instance (.json)."
     )
+
+
+def _guessed_kind(table: Table) -> str:
+    """Votes come first: with both sides named, a 'winner' column is a verdict even beside a 'loser' column."""
+    return "votes" if table.find_all(votes.LAYOUTS) else "pairs" if table.find_all(pairs.LAYOUTS) else "scores"
 
 
 def _lookalikes(order: Preorder) -> list[str]:

@@ -19,20 +19,27 @@ _TITLE_ROWS = 30
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Row i holds `values[codes[i]]`. The values are distinct and in first-seen order, so each is parsed once."""
+    """Row i holds `values[codes[i]]`. The values are distinct, so each is parsed only once."""
 
     name: str
-    codes: Ints
-    values: np.ndarray
+    raw: np.ndarray
 
-    @classmethod
-    def of(cls, name: str, cells: np.ndarray) -> "Column":
-        codes, values = pd.factorize(cells)
+    @cached_property
+    def _factors(self) -> tuple[Ints, np.ndarray]:
+        codes, values = pd.factorize(self.raw)
         trimmed = np.array([value.strip() for value in values], dtype=object)
-        if (trimmed != values).any():
-            merged, values = pd.factorize(trimmed)
-            codes = merged[codes]
-        return cls(name, codes, values)
+        if (trimmed == values).all():
+            return codes, values
+        merged, values = pd.factorize(trimmed)
+        return merged[codes], values
+
+    @property
+    def codes(self) -> Ints:
+        return self._factors[0]
+
+    @property
+    def values(self) -> np.ndarray:
+        return self._factors[1]
 
     @cached_property
     def cells(self) -> np.ndarray:
@@ -41,10 +48,6 @@ class Column:
     @property
     def filled(self) -> Bools:
         return (self.values != "")[self.codes]
-
-    def take(self, kept: Bools, name: str) -> "Column":
-        codes, used = pd.factorize(self.codes[kept])
-        return Column(name, codes, self.values[used])
 
     def first_row_of(self, code: int) -> int:
         return int(np.argmax(self.codes == code))
@@ -102,30 +105,30 @@ def read_table(path: Path, *, sheet: str | None = None, header_row: int | None =
     """Read a .csv, .tsv, .txt or .xlsx file. Blank rows and columns, title rows and repeated headers are left out."""
     notices: list[str] = []
     grid, separator = read_grid(path, sheet, notices)
-    columns = [Column.of("", grid[name].to_numpy(dtype=object)) for name in grid]
-    numbers = grid.index.to_numpy()
-    counts = np.count_nonzero([column.filled for column in columns] or np.zeros((1, 0)), axis=0)
-    if not counts.any():
+    raw = [grid[name].to_numpy(dtype=object) for name in grid]
+    kept = np.ones(len(grid), dtype=bool)
+    kept[_rows_like([""] * len(raw), raw, len(grid))] = False
+    filled = np.flatnonzero(kept)
+    if not len(filled):
         raise InputError(f"{path}: the table is empty. Give a header row and at least one row under it.")
     if header_row is None:
-        top = _header_position(columns, counts)
-    elif 1 <= header_row <= len(grid) and counts[header_row - 1]:
+        top = _header_position({row: [cells[row].strip() for cells in raw] for row in filled[:_TITLE_ROWS].tolist()})
+    elif header_row - 1 in filled:
         top = header_row - 1
     else:
         raise InputError(f"{path}: row {header_row} is blank or past the end, so it is no header. Check --header-row.")
-    if titles := int(np.count_nonzero(counts[:top])):
+    if titles := int(np.count_nonzero(kept[:top])):
         notices.append(f"Skipped {counted(titles, 'title row')} above the header in row {top + 1}.")
 
-    kept = (counts > 0) & (numbers > top + 1)
-    repeats = kept & np.logical_and.reduce([column.codes == column.codes[top] for column in columns])
-    if repeats.any():
-        notices.append(f"Skipped the header where it is repeated, in row {listing(numbers[repeats].tolist())}.")
-        kept &= ~repeats
+    header = [cells[top].strip() for cells in raw]
+    if repeats := [row for row in _rows_like(header, raw, len(grid)).tolist() if row > top]:
+        notices.append(f"Skipped the header where it is repeated, in row {listing([row + 1 for row in repeats])}.")
+    kept[repeats] = kept[: top + 1] = False
     if not kept.any():
         raise refusal(path, top + 1, "the table is empty under this header. Add at least one row.")
-    table = Table(path, [], numbers[kept], top + 1, separator, notices)
-    for position, whole in enumerate(columns, 1):
-        column = whole.take(kept, re.sub(r"^Unnamed: \d+$", "", whole.values[whole.codes[top]]))
+    table = Table(path, [], np.flatnonzero(kept) + 1, top + 1, separator, notices)
+    for position, (name, cells) in enumerate(zip(header, raw, strict=True), 1):
+        column = Column(re.sub(r"^Unnamed: \d+$", "", name), cells[kept])
         if column.name or column.filled.any():
             if table.columns and not column.name:
                 row = int(column.filled.argmax())
@@ -138,19 +141,25 @@ def read_table(path: Path, *, sheet: str | None = None, header_row: int | None =
     return table
 
 
-def _header_position(columns: list[Column], counts: Ints) -> int:
-    """The first row that is no title: a comment, a lone cell, or a short row with a blank row before the table."""
-    filled = np.flatnonzero(counts)[:_TITLE_ROWS].tolist()
-    widest = int(counts[filled].max())
-    last = len(counts) - 1
-    for place, row in enumerate(filled[:-1]):
-        cells = [column.values[column.codes[row]] for column in columns]
+def _rows_like(pattern: list[str], raw: list[np.ndarray], count: int) -> Ints:
+    """The rows with these trimmed cells. Each column looks only at the rows that the earlier ones left."""
+    rows = np.arange(count)
+    for wanted, cells in zip(pattern, raw, strict=True):
+        rows = rows[np.array([cell.strip() == wanted for cell in cells[rows].tolist()], dtype=bool)]
+    return rows
+
+
+def _header_position(rows: dict[int, list[str]]) -> int:
+    """Of these rows, none blank, the first that is no title: a comment, a lone cell, or a short row set apart."""
+    counts = {row: sum(map(bool, cells)) for row, cells in rows.items()}
+    widest = max(counts.values())
+    for row, cells in list(rows.items())[:-1]:
         first = next(position for position, cell in enumerate(cells) if cell)
         # A lone name in the second column heads a table whose first column is an unnamed index.
-        lone = counts[row] == 1 and widest > 1 and not (first == 1 and widest == 2 and counts[row + 1] == 2)
-        full = next((later for later in filled[place:] if counts[later] >= widest - 1), last)
-        set_apart = not counts[row:full].all() and counts[row] < widest - 1
+        lone = counts[row] == 1 < widest and not (first == 1 and widest == 2 == counts.get(row + 1))
+        full = next((later for later in rows if later >= row and counts[later] >= widest - 1), row)
+        set_apart = any(between not in rows for between in range(row, full))
         comment = cells[first].startswith("#") and counts[row] < widest
         if not (lone or set_apart or comment):
-            return int(row)
-    return int(filled[0])
+            return row
+    return next(iter(rows))

@@ -40,6 +40,7 @@ def heading(reading: Reading, command: str, lotteries: Path | None = None) -> Re
         "summary": reading.summary,
         "options": options,
         "notices": reading.notices,
+        "repair": reading.repair,
         "lotteries": lotteries and {"file": lotteries.name, "sha256": digest(lotteries)},
     }
     return {"format": RESULT_FORMAT, "version": RESULT_VERSION, "command": command, "input": source}

@@ -1,0 +1,104 @@
+"""From a file's comparisons to an order, with what contradicts itself refused, merged or dropped."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from prefopt.backends.run import Run
+from prefopt.errors import counted, listing
+from prefopt.io.options import ReadOptions
+from prefopt.order.pairs import ContradictionError
+from prefopt.order.poset import Bools, Ints
+from prefopt.order.preorder import Preorder, numbered_order, quotient_of
+
+_SHOWN = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Stated:
+    """Comparison k puts `ends[k]` in the relation `signs[k]` (">", "=" or "?"), and is from `rows_of(k)`."""
+
+    labels: list[str]
+    ends: Ints
+    signs: np.ndarray
+    weights: Ints
+    rows_of: Callable[[int], Ints]
+
+    def order(self, kept: Bools | bool = True, *, merge_cycles: bool = False) -> Preorder:
+        strict, ties, apart = (self.ends[kept & (self.signs == sign)] for sign in ">=?")
+        return numbered_order(self.labels, strict, ties, apart, merge_cycles=merge_cycles)
+
+    def entry(self, k: int) -> dict[str, Any]:
+        first, second = (self.labels[end] for end in self.ends[k])
+        facts = {"first": first, "relation": str(self.signs[k]), "second": second, "weight": int(self.weights[k])}
+        return {"position": k} | facts | {"rows": self.rows_of(k).tolist()}
+
+
+def settle(
+    path: Path, stated: Stated, options: ReadOptions, repair: dict[str, Any] | None
+) -> tuple[Preorder, list[str], dict[str, Any] | None]:
+    """The order, notices on how it came about, and the repair if one was asked for."""
+    if options.cycles == "repair":
+        dropped, repair = _repaired(stated, options) if repair is None else _replayed(stated, repair)
+        repair |= {"upper": int(stated.weights[dropped].sum()), "dropped": list(map(stated.entry, dropped))}
+        return stated.order(~np.isin(np.arange(len(stated.signs)), dropped)), [_repair_notice(repair)], repair
+    try:
+        order = stated.order(merge_cycles=options.cycles == "merge")
+    except ContradictionError as error:
+        raise _with_rows(error, path, stated) from None
+    if options.cycles != "merge":
+        return order, [], None
+    better, worse = quotient_of(order).class_of[stated.ends[stated.signs == ">"]].T
+    return order, [f"Merging cycles turned {counted(int(np.sum(better == worse)), 'preference')} into ties."], None
+
+
+def _repaired(stated: Stated, options: ReadOptions) -> tuple[list[int], dict[str, Any]]:
+    from prefopt.repair.solve import least_removal
+
+    with Run(options.time_limit) as run:
+        dropped, lower = least_removal(len(stated.labels), stated.ends, stated.signs, stated.weights, run)
+        proved = lower == stated.weights[dropped].sum()
+        facts = {"status": "optimal" if proved else "feasible", "stopped": run.stopped(proved).value, "lower": lower}
+        return np.flatnonzero(dropped).tolist(), facts
+
+
+def _replayed(stated: Stated, repair: dict[str, Any]) -> tuple[list[int], dict[str, Any]]:
+    positions = {entry["position"] for entry in repair["dropped"]}
+    return [k for k in range(len(stated.signs)) if k in positions], dict(repair)
+
+
+def _repair_notice(repair: dict[str, Any]) -> str:
+    if not repair["dropped"]:
+        return "There was nothing to repair."
+    quality = "the least possible" if repair["status"] == "optimal" else f"the least is at least {repair['lower']:,}"
+    top = f"Repair dropped {counted(len(repair['dropped']), 'comparison')} of weight {repair['upper']:,} ({quality}):"
+    return "\n".join([top, *_lines(repair["dropped"][:_SHOWN], len(repair["dropped"]), "; --json lists them all")])
+
+
+def _lines(entries: list[dict[str, Any]], total: int, hint: str = "") -> list[str]:
+    lines = [
+        "  {} {}: {first!r} {relation} {second!r}".format(
+            "rows" if each["rows"][1:] else "row", listing(each["rows"], 5), **each
+        )
+        for each in entries
+    ]
+    return lines + [f"  and {total - len(entries):,} more{hint}"] * (total > len(entries))
+
+
+def _with_rows(error: ContradictionError, path: Path, stated: Stated) -> ContradictionError:
+    entries = []
+    for first, sign, second in error.comparisons[:_SHOWN]:
+        pair = [stated.labels.index(str(first)), stated.labels.index(str(second))]
+        same = (stated.ends == pair).all(axis=1) | ((sign != ">") & (stated.ends == pair[::-1]).all(axis=1))
+        entries.append(stated.entry(int(np.argmax(same & (stated.signs == sign)))) | {"first": first, "second": second})
+    if error.comparisons[0][1] == "?":
+        problem, remedy = "a pair is declared incomparable, but other rows order or tie it", "Correct one of these rows"
+    else:
+        problem, remedy = "these comparisons form a cycle", "Correct one, tie each cycle's items with --cycles merge"
+    lines = [f"{path}: {problem}:", *_lines(entries, len(error.comparisons))]
+    return ContradictionError(
+        "\n".join([*lines, f"{remedy}, or drop the fewest with --cycles repair."]), error.comparisons
+    )

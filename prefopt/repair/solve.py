@@ -1,0 +1,76 @@
+"""The entry points for repair."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from prefopt import limits
+from prefopt.backends.run import Run
+from prefopt.order.pairs import adjacency
+from prefopt.order.poset import Bools, Ints
+from prefopt.order.preorder import Item, Pairs, numbered_comparisons, numbered_order
+from prefopt.repair.conflicts import Tangle
+from prefopt.repair.heuristics import agreeing_with_a_ranking, keep_greedily
+from prefopt.repair.result import RepairResult
+from prefopt.status import Status
+
+
+def repair_order(
+    pairs: Pairs,
+    *,
+    ties: Pairs = (),
+    incomparable: Pairs = (),
+    items: Iterable[Item] | None = None,
+    time_limit: float | None = 60,
+    threads: int | None = None,
+    seed: int = 0,
+) -> RepairResult:
+    """As `Preorder.from_pairs`, after dropping the fewest comparisons that leaves an order. Repeats count each time.
+
+    >>> repair_order([("a", "b"), ("a", "b"), ("b", "c"), ("b", "c"), ("c", "a")]).dropped
+    (('c', '>', 'a'),)
+    """
+    labels, *groups = numbered_comparisons(pairs, ties, incomparable, items)
+    ends, signs = np.concatenate(groups), np.repeat(list(">=?"), list(map(len, groups)))
+    with Run(time_limit, threads=threads, seed=seed) as run:
+        dropped, lower = least_removal(len(labels), ends, signs, np.ones(len(ends), dtype=int), run)
+        strict, tied, apart = (ends[~dropped & (signs == sign)] for sign in ">=?")
+        order = numbered_order(labels, strict, tied, apart, merge_cycles=False)
+        named = tuple((labels[ends[k, 0]], str(signs[k]), labels[ends[k, 1]]) for k in np.flatnonzero(dropped))
+        status = Status.OPTIMAL if lower == len(named) else Status.FEASIBLE
+        return RepairResult(status, run.stopped(lower == len(named)), lower, len(named), run.elapsed, named, order)
+
+
+def least_removal(size: int, ends: Ints, signs: np.ndarray, weights: Ints, run: Run) -> tuple[Bools, int]:
+    """Which comparisons to drop, and a lower bound on their weight."""
+    dropped = np.zeros(len(ends), dtype=bool)
+    involved = np.flatnonzero(_may_conflict(Tangle(size, ends, signs, weights)))
+    if not len(involved):
+        return dropped, 0
+    items, local = np.unique(ends[involved], return_inverse=True)
+    limits.REPAIRED_ITEMS.require(len(items), "There are")
+    kinds = np.searchsorted(list("=>?"), signs[involved])
+    local = np.where((signs[involved] == ">")[:, None], local, np.sort(local, axis=1))
+    _, first, copy_of = np.unique(np.column_stack([local, kinds]), axis=0, return_index=True, return_inverse=True)
+    tangle = Tangle(
+        len(items), local[first], signs[involved][first], np.bincount(copy_of, weights[involved]).astype(int)
+    )
+
+    kept, lower = keep_greedily(tangle, agreeing_with_a_ranking(tangle, run)), 0
+    if not kept.all() and not run.expired:
+        from prefopt.repair.milp import tighten
+
+        kept, lower = tighten(tangle, kept, run)
+    dropped[involved] = ~kept[copy_of]
+    return dropped, lower
+
+
+def _may_conflict(tangle: Tangle) -> Bools:
+    """A conflict is a cycle, if an incomparable pair counts as arcs both ways, so it lies in one component."""
+    both_ways = np.concatenate([tangle.ends, tangle.ends[tangle.signs != ">", ::-1]])
+    count, component = csgraph.connected_components(adjacency(tangle.size, both_ways), connection="strong")
+    home, other = component[tangle.ends].T
+    # A component held together by ties alone is consistent.
+    troubled = np.bincount(home[(home == other) & (tangle.signs != "=")], minlength=count) > 0
+    return (home == other) & troubled[home]

@@ -1,0 +1,82 @@
+"""Any bytes give an order or a PrefoptError."""
+
+import contextlib
+import json
+import warnings
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from prefopt import LimitError, PrefoptError, limits, read_order
+
+EXAMPLES = Path(__file__).parents[2] / "instances/examples"
+SAMPLES = {
+    "pairs.csv": b"better,worse,relation\na,b,>\nb,c,=\nd,a,?\ne,,\n",
+    "votes.csv": b"left,right,winner\n" + b"a,b,left\n" * 6 + b"b,c,tie\nc,a,c\n",
+    "scores.txt": b'Title\n\nname;x;y\na;1,5;"2"\nb;3%;1/3\nc;;4e1\n'.replace(b"%", b""),
+    "new.soc": (EXAMPLES / "committee.soc").read_bytes(),
+    "old.toi": b"3\n1,a\n2,b\n3,c\n3,3,2\n2,1,{2,3}\n1,3\n",
+    "context.cxt": b"B\n\n2\n2\n\ng\nh\nm\nn\nX.\n.X\n",
+    "instance.json": json.dumps(json.loads((EXAMPLES / "courier.json").read_text()) | {"description": ""}).encode(),
+    "book.xlsx": b"PK\x03\x04" + bytes(range(60)),
+}
+PIECES = st.sampled_from(
+    [b"", b",", b";", b"\n", b'"', b" ", b"0", b"-", b"9" * 30, b"{", b"}", b"[", b"#", b"\xff\xfe", b"\t"]
+)
+EDITS = st.lists(st.tuples(st.floats(0, 1), st.integers(0, 12), PIECES | st.binary(max_size=4)), min_size=1, max_size=4)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(-1, 3) | st.sampled_from(["road", "jam", "1/0", "", "\ud800", 0.5]),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["jam", "road", "stage"]), inner, max_size=2)
+    ),
+    max_leaves=4,
+)
+FUZZ = settings(max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+def read(path, **options):
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(PrefoptError):
+        assert read_order(path, **options).width >= 1
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@FUZZ
+@given(edits=EDITS, noise=st.none() | st.none() | st.binary(max_size=40), lenient=st.booleans())
+def test_damaged_files(save, name, edits, noise, lenient):
+    data = SAMPLES[name] if noise is None else noise
+    for share, length, piece in edits:
+        start = int(share * len(data))
+        data = data[:start] + piece + data[start + length :]
+    read(save(data, name), **({"missing": "worst", "cycles": "merge"} if lenient else {}))
+
+
+@FUZZ
+@given(st.data(), VALUES)
+def test_any_value_anywhere_in_an_instance(save, data, value):
+    document = node = json.loads(SAMPLES["instance.json"])
+    while True:
+        key = data.draw(st.sampled_from(list(node) if isinstance(node, dict) else range(len(node))))
+        if not isinstance(node[key], dict | list) or not data.draw(st.integers(0, 4)):
+            break
+        node = node[key]
+    node[key] = value
+    read(save(document, "in.json"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "limit"),
+    [
+        ("in.csv", SAMPLES["pairs.csv"], "FILE_BYTES"),
+        ("in.csv", SAMPLES["pairs.csv"], "TABLE_CELLS"),
+        ("in.cxt", SAMPLES["context.cxt"], "CONCEPTS"),
+        ("in.soc", SAMPLES["new.soc"], "RANK_CELLS"),
+        ("in.json", SAMPLES["instance.json"], "DECISIONS"),
+        ("in.json", SAMPLES["instance.json"], "NESTING"),
+    ],
+)
+def test_past_a_limit_the_refusal_names_the_file_and_a_remedy(save, monkeypatch, name, content, limit):
+    monkeypatch.setattr(limits, limit, limits.Limit(3, "things", "Do less."))
+    with pytest.raises(LimitError, match=rf"{name}.* things, and the limit is 3\. Do less"):
+        read_order(save(content, name))
