@@ -12,7 +12,7 @@ from prefopt.elicitation.confidence import logit_interval
 from prefopt.elicitation.logistic import answer_variance
 from prefopt.elicitation.pilot import Pilot
 from prefopt.elicitation.questions import Floats, Ints, Round
-from prefopt.elicitation.settings import Settings
+from prefopt.elicitation.settings import PLANNED_WORK, Settings, pilot_work
 
 _FIRST_BATCH = 4
 _NOTE_SCALE = 1000
@@ -43,7 +43,8 @@ class Anytime:
         affordable = (pilot.answers + left) // 6 - pilot.answers
         doubt = float(contrast_variances(pilot.belief.covariance, space).mean())
         wanted = pilot.answers < 0.025 * self.forecast() * min(1, 10 * doubt) or doubt > 0.6
-        if wanted and affordable >= space.parameters:
+        # At very long horizons a pilot would compute for minutes, and the guarantee holds for any tree.
+        if wanted and affordable >= space.parameters and pilot_work(space) <= 4 * PLANNED_WORK:
             return pilot.propose(rng, affordable, few_rounds)
         return self._round(self._planted(), np.full(space.parameters, _FIRST_BATCH))
 

@@ -10,12 +10,14 @@ from prefopt.elicitation.belief import Belief, contrast_variances
 from prefopt.elicitation.logistic import answer_variance, gram
 from prefopt.elicitation.pilot import candidates, most_informative
 from prefopt.elicitation.questions import Floats, Ints, Space
-from prefopt.elicitation.quotas import centred_inverse, failure_bound
+from prefopt.elicitation.quotas import centred_inverse, failure_bound, spans
 from prefopt.errors import SolverError
 
 # Tuned on the paper's instances. Raising either by half saves under 1% of the answers.
 _SWEEPS = 2
 _QUESTIONS_PER_PARAMETER = 4
+# About 20 s of exchanges. They are counted and not timed, so that a seed gives one design.
+_EXCHANGE_WORK = 5 * 10**9
 
 
 def target_variance(space: Space, epsilon: float, delta: float) -> float:
@@ -52,7 +54,7 @@ def choose_design(belief: Belief, epsilon: float, delta: float, rng: np.random.G
     blank = Belief(space, belief.mean, np.eye(space.size) * 1e3, 1e3)
     picks = most_informative(blank, first, second, _relative(_yield(*belief.predict(first, second))), count)
     first, second = first[picks], second[picks]
-    for _ in range(_SWEEPS):
+    for _ in range(_affordable_sweeps(space, count)):
         _exchange(belief, first, second)
     first, second = _distinct_and_spanning(belief, first, second)
     matrix, (logit, variance) = space.matrix(first, second), belief.predict(first, second)
@@ -60,6 +62,12 @@ def choose_design(belief: Belief, epsilon: float, delta: float, rng: np.random.G
     kept = _worth_asking(space, matrix, information)
     quotas = _least_quotas(space, matrix[kept], information[kept], logit[kept], epsilon, delta)
     return first[kept], second[kept], quotas
+
+
+def _affordable_sweeps(space: Space, questions: int) -> int:
+    """Exchanges save about a seventh of the answers, and their time grows with the cube of the reward's size."""
+    each = space.size**2 + space.horizon * (15 * space.cells**2 + 40_000)
+    return min(_SWEEPS, _EXCHANGE_WORK // (questions * each))
 
 
 def _relative(weights: Floats) -> Floats:
@@ -156,7 +164,7 @@ def _worth_asking(space: Space, matrix: sparse.csr_array, information: Floats) -
     leverage = information * np.einsum("ij,ij->i", rows @ centred_inverse(space, gram(matrix, information)), rows)
     for threshold in (0.1, 0.01, 0.5 / len(rows)):
         kept = np.flatnonzero((leverage >= threshold) | (information > 4))
-        if np.linalg.matrix_rank(rows[kept].T @ rows[kept], hermitian=True) == space.parameters:
+        if spans(space, matrix[kept]):
             return kept
     return np.arange(len(rows))
 

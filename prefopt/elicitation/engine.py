@@ -11,9 +11,10 @@ import numpy as np
 from prefopt.elicitation.belief import Belief
 from prefopt.elicitation.ledger import Event, Ledger, Tally, Told, Undo
 from prefopt.elicitation.methods import Method, NoisyMethod, start_method
-from prefopt.elicitation.questions import Floats, Ints, Question, Round, whole
+from prefopt.elicitation.questions import Floats, Question, Round, scaled_down, whole
 from prefopt.elicitation.result import Comparison, ElicitedReward, IdentifiedOrder
 from prefopt.elicitation.settings import MOST_QUERIES, Settings
+from prefopt.elicitation.threads import one_blas_thread
 from prefopt.errors import InputError
 from prefopt.status import Stopped
 
@@ -72,6 +73,14 @@ class Engine:
         if isinstance(event, Undo) and self._absorbed >= len(self._known) + len(self.ledger.tallies):
             self._method = None
 
+    def after_undo(self) -> "Engine":
+        """A copy with the last answers taken back. Nothing done to it reaches this engine or its journal."""
+        trial = copy.copy(self)
+        trial.journal, trial._method = lambda event: None, None
+        trial.ledger, trial._events = copy.deepcopy((self.ledger, self._events))
+        trial.record(Undo())
+        return trial
+
     def recover(self) -> None:
         """Rebuild the ledger after Ctrl-C, which may have left an event half applied."""
         events, self._events, self.ledger = self._events, [], Ledger(ties=not self.settings.noisy)
@@ -96,14 +105,15 @@ class Engine:
         if not (self.ledger.current or self._finished):
             # The constant keeps this stream apart from a simulated oracle's with the same seed.
             rng = np.random.default_rng([0xA5C, self.settings.seed, len(self.ledger.tallies)])
-            asked = self._in_step().propose(rng, self.left, few_rounds) if space.parameters else None
+            with one_blas_thread():
+                asked = self._in_step().propose(rng, self.left, few_rounds) if space.parameters else None
             self._finished = asked is None
             if asked and self.left:
                 _log.debug("%s round of %d answers", asked.phase, asked.times.sum())
                 self.record(asked)
         if not (tally := self.ledger.current):
             return []
-        times = _within(tally.open, min(most, self.left))
+        times = scaled_down(tally.open, min(most, self.left))
         wanted = np.flatnonzero(times)
         sides = space.decode(tally.asked.first[wanted]), space.decode(tally.asked.second[wanted])
         return list(map(Question, (tally.start + wanted).tolist(), *sides, times[wanted].tolist()))
@@ -113,6 +123,7 @@ class Engine:
             return None
         return Stopped.FINISHED if self._finished else Stopped.BUDGET
 
+    @one_blas_thread()
     def result(self, stopped: Stopped | None) -> ElicitedReward | IdentifiedOrder:
         method, space, queries = self._in_step(), self.settings.space, self.ledger.queries
         if (tally := self.ledger.current) and tally.counts.any():
@@ -141,11 +152,3 @@ class Engine:
             signs = (tally.counts[given, 0] - tally.counts[given, 1]).tolist()
             answers += list(map(Comparison, decode(tally.asked.first[given]), decode(tally.asked.second[given]), signs))
         return answers
-
-
-def _within(wanted: Ints, left: int) -> Ints:
-    """The counts, scaled down to sum to `left` if they pass it."""
-    total = int(wanted.sum())
-    if total <= left:
-        return wanted
-    return np.diff([running * left // total for running in [0, *np.cumsum(wanted).tolist()]])

@@ -7,8 +7,8 @@ import numpy as np
 from prefopt.elicitation.belief import contrast_variances
 from prefopt.elicitation.design import choose_design, ideal_cost, overrun, target_variance
 from prefopt.elicitation.pilot import GROWTH, Pilot, candidates
-from prefopt.elicitation.questions import Floats, Ints, Round
-from prefopt.elicitation.quotas import Race, estimator, failure_bound
+from prefopt.elicitation.questions import Floats, Ints, Round, scaled_down
+from prefopt.elicitation.quotas import Race, estimator, failure_bound, spans
 from prefopt.elicitation.settings import Settings
 
 
@@ -28,7 +28,7 @@ class Planned:
     def propose(self, rng: np.random.Generator, left: int, few_rounds: bool) -> Round | None:
         settings, pilot = self._settings, self._pilot
         if self._commit is not None:
-            return _next_batch(*self._commit, few_rounds)
+            return _next_batch(*self._commit, left, few_rounds)
         # A design that cannot be finished proves nothing, and adaptive questions make the better estimate.
         if left >= ideal_cost(settings.space, *settings.accuracy) and not self._pilot_pays(rng):
             first, second, quotas = choose_design(pilot.belief, *settings.accuracy, rng)
@@ -55,6 +55,9 @@ class Planned:
         if asked.phase == "pilot":
             self._pilot.absorb(asked, counts)
             return
+        # Answers are exchangeable only if their number was fixed beforehand. A round left when its quotas fill is not.
+        if (counts.sum(axis=1) < asked.times).any():
+            return
         self._commit = self._commit or (asked, Race(asked.notes[:, 1:]))
         race = self._commit[1]
         # Runs that share a seed, as most do, still get clocks of their own.
@@ -67,12 +70,13 @@ class Planned:
         (design, race), space, (epsilon, delta) = self._commit, self._settings.space, self._settings.accuracy
         matrix = space.matrix(design.first, design.second)
         # The design may come from a transcript, so the bound is applied to what was in fact asked.
-        if failure_bound(space, matrix, race.quotas, epsilon) > delta * (1 + 1e-9):
+        covered = race.quotas.min() > 0 and spans(space, matrix)
+        if not (covered and failure_bound(space, matrix, race.quotas, epsilon) <= delta * (1 + 1e-9)):
             return None
         return estimator(space, matrix, race.quotas) @ race.log_odds(), epsilon
 
 
-def _next_batch(design: Round, race: Race, few_rounds: bool) -> Round | None:
+def _next_batch(design: Round, race: Race, left: int, few_rounds: bool) -> Round | None:
     """Batches of any size keep the guarantee. Small ones waste no answers, and large ones save round trips."""
     waiting = np.flatnonzero(race.open.any(axis=1))
     if not len(waiting):
@@ -85,5 +89,10 @@ def _next_batch(design: Round, race: Race, few_rounds: bool) -> Round | None:
     else:
         # Growing by a share of the answers so far bounds the rounds that a very rare outcome takes.
         floor = seen.sum(axis=1) // 50
-    times = np.maximum(needed.sum(axis=1), floor)
+    least = needed.sum(axis=1)
+    spare = np.maximum(floor - least, 0)
+    # Only whole rounds count, so one that could fill every quota is made to fit the budget.
+    if (room := left - int(least.sum())) >= 0:
+        spare = scaled_down(spare, room)
+    times = least + spare
     return Round("commit", design.first[waiting], design.second[waiting], times, design.notes[waiting])

@@ -27,6 +27,14 @@ def whole(name: str, value: Any, least: int, most: int = 10**18) -> int:
     return int(value)  # type: ignore[call-overload]
 
 
+def scaled_down(wanted: Ints, most: int) -> Ints:
+    """The counts, scaled down to sum to `most` if they pass it."""
+    total = int(wanted.sum())
+    if total <= most:
+        return wanted
+    return np.diff([running * most // total for running in [0, *np.cumsum(wanted).tolist()]])
+
+
 def reward_array(reward: ArrayLike) -> Floats:
     """A reward as a finite array of shape (H, S, A)."""
     try:
@@ -87,7 +95,9 @@ class Space:
         columns = np.hstack([self.entries(first), self.entries(second)])
         signs = np.hstack([first != second, -1.0 * (first != second)])
         starts = 2 * self.horizon * np.arange(len(first) + 1)
-        return sparse.csr_array((signs.ravel(), columns.ravel(), starts), shape=(len(first), self.size))
+        matrix = sparse.csr_array((signs.ravel(), columns.ravel(), starts), shape=(len(first), self.size))
+        matrix.eliminate_zeros()
+        return matrix
 
     def one_stage(self, stage: Ints | int, left: ArrayLike, right: ArrayLike) -> tuple[Ints, Ints]:
         """Pairs of trajectories that differ only at `stage`, where they visit the cells `left` and `right`."""

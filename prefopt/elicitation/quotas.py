@@ -53,6 +53,11 @@ class Race:
         return (np.log(self._filled_at) - digamma(self.quotas)) @ np.array([-1.0, 1.0])
 
 
+def spans(space: Space, matrix: sparse.csr_array) -> bool:
+    """Whether the questions determine every difference. Otherwise the estimate has a bias that no bound here sees."""
+    return bool(np.linalg.matrix_rank(gram(matrix, np.ones(matrix.shape[0])), hermitian=True) == space.parameters)
+
+
 def centred_inverse(space: Space, information: Floats) -> Floats:
     """The inverse of an information matrix whose only null directions are the stages' constants, up to those."""
     constants = np.kron(np.eye(space.horizon), np.ones((space.cells, space.cells)))

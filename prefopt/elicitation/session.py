@@ -99,7 +99,7 @@ def ask_all(engine: Engine, oracle: Callable[..., int], progress: OnRound | None
     run = Run(math.inf)
     try:
         while not run.expired and (questions := engine.questions()):
-            _answer_round(engine, oracle, questions)
+            _answer_round(engine, oracle, questions, run)
             if progress:
                 progress(engine.ledger.queries)
         return run.stopped(False) if run.expired else engine.stopped()
@@ -108,10 +108,12 @@ def ask_all(engine: Engine, oracle: Callable[..., int], progress: OnRound | None
         return Stopped.INTERRUPTED
 
 
-def _answer_round(engine: Engine, oracle: Callable[..., int], questions: list[Question]) -> None:
+def _answer_round(engine: Engine, oracle: Callable[..., int], questions: list[Question], run: Run) -> None:
     rows, noisy = [], engine.settings.noisy
     try:
         for question in questions:
+            if run.expired:
+                break
             if noisy:
                 wins = ask_oracle(oracle, question.first, question.second, question.times)
                 rows.append((question.number, wins, question.times - wins, 0))

@@ -2,10 +2,10 @@
 
 import math
 import numbers
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from prefopt.elicitation.questions import Space, whole
-from prefopt.errors import InputError, require_choice
+from prefopt.errors import InputError, LimitError, require_choice
 from prefopt.limits import Limit
 
 NOISY_METHODS = ("planned", "anytime", "sere")
@@ -15,8 +15,15 @@ MOST_QUERIES = 10**18
 _COARSER = "Merge states or actions, or shorten the horizon."
 REWARD_ENTRIES = Limit(1_500, "reward entries (states × actions × horizon)", _COARSER)
 STAGE_PAIRS = Limit(200_000, "pairs of state-action pairs within its stages", _COARSER)
-TRAJECTORIES = Limit(20_000, "trajectories to order", f"{_COARSER} Method 'stagewise' lists no trajectories.")
-CONE_PARAMETERS = Limit(100, "free reward entries", f"{_COARSER} Method 'stagewise' takes more.")
+TRAJECTORIES = Limit(20_000, "trajectories to order", _COARSER)
+CONE_PARAMETERS = Limit(100, "free reward entries", _COARSER)
+PLANNED_ENTRIES = Limit(1_000, "reward entries for method 'planned'", _COARSER)
+PLANNED_WORK = 20_000_000
+_NOT_GUIDED = (
+    "Or choose another method: 'stagewise' orders the state-action pairs of each stage, though not whole "
+    "trajectories, and 'planned' or 'anytime' finds the whole reward if the answers are noisy."
+)
+_NOT_PLANNED = "Or use method 'anytime', which has the same guarantee and needs more answers."
 
 
 def real(name: str, value: object, low: float, high: float) -> float:
@@ -42,6 +49,30 @@ def require_listable(space: Space) -> None:
     require_size(space)
     TRAJECTORIES.require(space.cells**space.horizon, "This problem has")
     CONE_PARAMETERS.require(space.parameters, "This problem has")
+
+
+def pilot_work(space: Space) -> int:
+    """What the time to choose questions that differ in every stage grows with."""
+    return space.size**2 * space.horizon if space.parameters else 0
+
+
+def _require_plannable(space: Space) -> None:
+    if space.parameters:
+        PLANNED_ENTRIES.require(space.size, "This problem has")
+    if pilot_work(space) > PLANNED_WORK:
+        longest = max(h for h in range(1, space.horizon) if pilot_work(replace(space, horizon=h)) <= PLANNED_WORK)
+        unit = f"stages for method 'planned' with {space.cells} state-action pairs"
+        Limit(longest, unit, _COARSER).require(space.horizon, "This problem has")
+
+
+def _require_method_size(space: Space, method: str) -> None:
+    own = {"guided": (require_listable, _NOT_GUIDED), "planned": (_require_plannable, _NOT_PLANNED)}
+    if method in own:
+        require, instead = own[method]
+        try:
+            require(space)
+        except LimitError as error:
+            raise LimitError(f"{error} {instead}") from None
 
 
 @dataclass(frozen=True)
@@ -79,8 +110,7 @@ class Settings:
                 )
         if self.audit:
             self._only_for("guided", "audit")
-        if self.method == "guided":
-            require_listable(self.space)
+        _require_method_size(self.space, self.method)
         for name, value in clean.items():
             object.__setattr__(self, name, value)
 

@@ -113,6 +113,14 @@ def test_typical_counts(shape, queries, minimum):
     assert np.mean([len(minimum_sufficient_set(reward)) for reward in drawn]) == pytest.approx(minimum, rel=0.2)
 
 
+def test_typical_counts_with_nine_pairs_and_three_stages():
+    reward = np.random.default_rng(0).random((3, 3, 3))
+    result, _ = identify(reward)
+    assert result.sufficient and (relation(result.reward) == relation(reward)).all()
+    assert result.queries == pytest.approx(338, rel=0.2)
+    assert len(minimum_sufficient_set(reward)) == pytest.approx(84, rel=0.2)
+
+
 def test_decimals_tie_as_written():
     assert SimulatedRespondent([[[0.1, 0.3]], [[0.2, 0]]]).compare([(0, 0), (0, 0)], [(0, 1), (0, 1)]) == 0
 
@@ -208,8 +216,10 @@ def test_nonsense_from_the_respondent_is_named(answer):
 
 
 def test_refusals():
-    with pytest.raises(LimitError, match="stagewise"):
+    with pytest.raises(LimitError, match=r"shorten the horizon.*'stagewise' .* not whole trajectories.*'planned'"):
         identify(np.zeros((5, 7, 7)))
+    with pytest.raises(LimitError, match=r"shorten the horizon\.$"):
+        minimum_sufficient_set(np.zeros((5, 7, 7)))
     with pytest.raises(InputError, match="audit belongs"):
         identify([[[0, 1]]], method="stagewise", audit=1)
     with pytest.raises(InputError, match="known answer"):

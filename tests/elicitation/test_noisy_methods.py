@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import signal
 
 import networkx as nx
 import numpy as np
@@ -9,12 +10,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special
+from threadpoolctl import ThreadpoolController
 
 from prefopt import InputError, LimitError
 from prefopt.backends.run import Run
-from prefopt.elicitation import Session, SimulatedRespondent, elicit_reward, reward_distance
+from prefopt.elicitation import Session, SimulatedRespondent, design, elicit_reward, reward_distance
 from prefopt.elicitation.anytime import longest_paths
 from prefopt.elicitation.confidence import logit_interval
+from prefopt.elicitation.engine import Engine
+from prefopt.elicitation.ledger import Told
+from prefopt.elicitation.logistic import gram
+from prefopt.elicitation.questions import Round, Space
+from prefopt.elicitation.session import drive
+from prefopt.elicitation.settings import Settings
 
 every_method = pytest.mark.parametrize("method", ["planned", "anytime", "sere"])
 SMALL = [[[0, 0.5, 2]], [[1, 0, 0]]]
@@ -174,3 +182,107 @@ def test_longest_paths_match_enumeration(draws):
         for cell, parent, _ in edges
     ]
     assert longest_paths(*map(list, zip(*edges, strict=True))).tolist() == expected
+
+
+def commit_round(first, second, quotas, times):
+    notes = np.c_[np.arange(len(quotas)), quotas]
+    return Round("commit", np.array(first), np.array(second), np.array(times), notes)
+
+
+def planned_engine(space, **options):
+    return Engine(Settings(space, "planned", 0.5, 0.1, **options))
+
+
+def test_planned_certifies_nothing_on_a_round_that_is_left_when_its_quotas_fill():
+    """The last answer of such a round is the one that filled a quota, so its answers' order cannot be drawn."""
+    engine = planned_engine(Space(1, 2, 1))
+    engine.record(commit_round([[0]], [[1]], [[9, 9]], [40]))
+    engine.record(Told(np.array([1]), np.array([[25, 9, 0]])))
+    assert not engine.result(None).certified and engine.result(None).radius == math.inf
+    engine.record(Told(np.array([1]), np.array([[5, 1, 0]])))
+    assert engine.result(engine.stopped()).certified
+
+
+def test_planned_fits_its_last_round_to_the_budget():
+    engine = planned_engine(Space(1, 2, 1), budget=22)
+    engine.record(commit_round([[0]], [[1]], [[9, 9]], [18]))
+    engine.record(Told(np.array([1]), np.array([[10, 8, 0]])))
+    [question] = engine.questions(few_rounds=True)
+    engine.record(Told(np.array([question.number]), np.array([[0, question.times, 0]])))
+    result = engine.result(engine.stopped())
+    assert (result.queries, result.certified, result.stopped) == (22, True, "finished")
+
+
+@pytest.mark.parametrize(("actions", "quota"), [(3, 500), (2, 3), (2, 0)], ids=["a gap", "small quotas", "no quotas"])
+def test_planned_certifies_no_design_that_its_proof_does_not_cover(actions, quota):
+    engine = planned_engine(Space(1, actions, 1))
+    engine.record(commit_round([[0]], [[1]], [[quota, 500]], [1000]))
+    engine.record(Told(np.array([1]), np.array([[500, 500, 0]])))
+    assert not engine.result(engine.stopped()).certified
+
+
+@every_method
+def test_ctrl_c_in_an_enclosing_run_is_heard_before_the_next_question(method):
+    asked = []
+
+    def oracle(first, second, times):
+        asked.append(times)
+        if len(asked) == 1:
+            signal.raise_signal(signal.SIGINT)
+        return 0
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with Run():
+            result = elicit(SMALL, oracle, method=method)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert (result.stopped, [result.queries]) == ("interrupted", asked)
+
+
+def test_the_algebra_has_one_blas_thread_and_the_oracle_has_the_callers(monkeypatch):
+    blas, heard = ThreadpoolController().select(user_api="blas"), {"algebra": set(), "oracle": set()}
+    if not blas.info():
+        pytest.skip("This BLAS has no thread pool to limit.")
+
+    def listening(name, function):
+        def call(*arguments):
+            heard[name].update(pool["num_threads"] for pool in blas.info())
+            return function(*arguments)
+
+        return call
+
+    monkeypatch.setattr(np.linalg, "inv", listening("algebra", np.linalg.inv))
+    with blas.limit(limits=2):
+        elicit(SMALL, listening("oracle", SimulatedRespondent(SMALL).sample))
+        assert heard == {"algebra": {1}, "oracle": {2}} and {pool["num_threads"] for pool in blas.info()} == {2}
+
+
+@pytest.mark.parametrize(("actions", "horizon", "limit"), [(201, 5, "1,000"), (4, 250, "107")])
+def test_sizes_too_slow_for_planned_are_sent_to_anytime(actions, horizon, limit):
+    options = {"states": 1, "actions": actions, "horizon": horizon, "epsilon": 0.5, "delta": 0.1}
+    with pytest.raises(LimitError, match=f"the limit is {limit}\\. .*'anytime'"):
+        Session(**options)
+    assert Session(**options, method="anytime").forecast > 0
+
+
+def test_anytime_needs_no_pilot_at_a_very_long_horizon():
+    reward = np.random.default_rng(0).random((280, 1, 2))
+    engine = Engine(Settings(Space(1, 2, 280), "anytime", 2.0, 0.001))
+    result = drive(engine, SimulatedRespondent(reward).sample, None)
+    assert {tally.asked.phase for tally in engine.ledger.tallies} == {"tree"}
+    assert result.certified and reward_distance(result.reward, reward) <= result.radius
+
+
+def test_planned_holds_without_the_exchanges_that_large_problems_skip(monkeypatch):
+    assert [design._affordable_sweeps(Space(side, side, 5), 20 * side**2) for side in (7, 14)] == [2, 0]
+    monkeypatch.setattr(design, "_EXCHANGE_WORK", 0)
+    result = elicit(SMALL, delta=0.001)
+    assert result.certified and reward_distance(result.reward, SMALL) <= 0.4
+
+
+@pytest.mark.parametrize("horizon", [2, 40])
+def test_the_gram_matrix_of_short_and_long_trajectories(horizon):
+    rng = np.random.default_rng(0)
+    matrix, weights = Space(1, 3, horizon).matrix(*rng.integers(3, size=(2, 4500, horizon))), rng.random(4500)
+    assert np.allclose(gram(matrix, weights), (matrix.toarray().T * weights) @ matrix.toarray())
