@@ -108,12 +108,17 @@ def _exchange_files(
     engine: "Engine", words: "Vocabulary", undo: bool, source: Path | None, target: Path | None
 ) -> None:
     from prefopt.elicitation.ledger import Undo
-    from prefopt.io.batch import new_answers, write_batch
+    from prefopt.io.batch import new_answers, require_nothing_unread, write_batch
     from prefopt.io.table import read_table
 
-    # Opening the file first keeps a mistyped name from leaving an undo behind.
     table = read_table(source) if source else None
     if undo:
+        # A refusal must leave no undo behind, or running the corrected command would take back more answers.
+        trial = engine.after_undo()
+        if table and (told := new_answers(table, trial, words)):
+            trial.record(told)
+        if target:
+            require_nothing_unread(target, trial, words)
         before = engine.ledger.queries
         engine.record(Undo())
         tell(f"Took back {counted(before - engine.ledger.queries, 'answer')}.")

@@ -1,5 +1,7 @@
 """Putting questions to a person at the terminal. Prompts go to standard error, so that --json stays clean."""
 
+import contextlib
+import io
 import sys
 
 import numpy as np
@@ -15,6 +17,10 @@ _SIGNS = {"1": 1, "2": -1, "=": 0}
 
 def interview(engine: Engine, words: Vocabulary) -> None:
     """Ask until the run is over, or the person stops. Each answer is recorded before the next question shows."""
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        # A key from another encoding is then just no answer. A stream that has been read keeps its setting.
+        with contextlib.suppress(io.UnsupportedOperation):
+            sys.stdin.reconfigure(errors="replace")
     while questions := engine.questions():
         # Going round the open questions keeps the repeats of one as far apart as they can be.
         last = int(engine.ledger.told[-1].numbers[-1]) if engine.ledger.told else 0

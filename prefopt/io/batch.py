@@ -33,13 +33,14 @@ def write_batch(path: Path, engine: Engine, vocabulary: Vocabulary) -> int:
             # Alternating sides keeps a liking for one side from passing for a preference.
             rows.append((question.number, repeat, *sides[:: (-1) ** (question.number + repeat)], "", _VERSION))
     if rows:
-        _require_nothing_unread(path, engine, vocabulary)
+        require_nothing_unread(path, engine, vocabulary)
         frame = pd.DataFrame(rows, columns=["question", "repeat", "left", "right", "winner", _VERSION_COLUMN])
         write_csv(frame.sort_values(["repeat", "question"]), path, index=False)
     return len(rows)
 
 
-def _require_nothing_unread(path: Path, engine: Engine, vocabulary: Vocabulary) -> None:
+def require_nothing_unread(path: Path, engine: Engine, vocabulary: Vocabulary) -> None:
+    """Refuse to replace a file unless it is a batch of this run whose answers are all in the ledger."""
     if not path.exists() or not path.stat().st_size:
         return
     try:

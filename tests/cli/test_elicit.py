@@ -164,6 +164,24 @@ def test_a_batch_may_be_read_in_parts_and_twice(elicit):
     assert len(elicit("run.jsonl --undo --read-batch batch.csv")[0]["conflict"]) == 3
 
 
+@pytest.mark.parametrize("refused", ["--read-batch bad.csv", "--write-batch batch.csv"])
+def test_a_refused_command_takes_nothing_back(elicit, refused):
+    elicit(f"{NEW} --method offline --write-batch batch.csv")
+    edit_batch(lambda row: row.update(winner="tie"))
+    elicit("run.jsonl --read-batch batch.csv")
+    Path("bad.csv").write_bytes(Path("batch.csv").read_bytes().replace(b"tie", b"maybe", 1))
+    before = Path("run.jsonl").read_bytes()
+    assert elicit(f"run.jsonl --undo {refused}")[0] is None and Path("run.jsonl").read_bytes() == before
+
+
+def test_a_key_from_another_encoding_is_no_answer(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"1\n\xe9\n2\n"), encoding="utf-8"))
+    assert execute(["elicit", *NEW.split(), "--json"]) == 0
+    out, err = capsys.readouterr()
+    assert json.loads(out)["queries"] == 2 and "That is no answer" in err
+
+
 @pytest.mark.parametrize(
     ("cells", "words"),
     [
