@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _FEW_PAIRS = 5000
 _FEW_CRITERIA = 12
+_QUICKLY_SPLIT = 2000
 
 
 class _Piece:
@@ -62,19 +63,27 @@ def solve_auto(
     *,
     target: int | None = None,
     effort: float = math.inf,
+    optional: bool = False,
 ) -> Bounds:
     """Bounds for a poset that is not a chain.
 
     With a `target`, the only question is whether the dimension reaches it. `effort` caps the estimated seconds of work.
+    If the answer is `optional`, a run that ends before there is one raises Expired.
     """
     obvious = LowerBound.obvious(poset)
-    if isinstance(poset, ParetoPoset) and poset.ranks.shape[1] == 2:
-        return Bounds(obvious, np.array(poset.criterion_extensions()))
+    given = Bounds(obvious, np.array(poset.criterion_extensions())) if isinstance(poset, ParetoPoset) else None
+    if given and given.closed:
+        return given
 
-    overtime = Overtime(poset.size, run)
-    nodes = decompose(poset, overtime)
-    solved = [_small_realizer(poset, node, overtime) for node in nodes]
-    pieces = {index: _Piece(poset, nodes[index], run, overtime) for index, small in enumerate(solved) if small is None}
+    overtime = Overtime(poset.size, run, optional=optional or (given is not None and poset.size > _QUICKLY_SPLIT))
+    try:
+        nodes = decompose(poset, overtime)
+        solved = [_small_realizer(poset, node, overtime) for node in nodes]
+        pieces = {k: _Piece(poset, nodes[k], run, overtime) for k, small in enumerate(solved) if small is None}
+    except Expired:
+        if given is None:
+            raise
+        return given
 
     def assembled() -> Ints:
         realizers = [pieces[index].bounds.realizer if small is None else small for index, small in enumerate(solved)]
@@ -119,6 +128,11 @@ def _close_gap(pieces: list[_Piece], bounds: Bounds, run: Run, target: int | Non
         with contextlib.ExitStack() as stack:
             for piece in pieces:
                 stack.callback(piece.rest)
+
+
+def exceeds_two(poset: Poset, overtime: Overtime) -> bool:
+    """Whether the dimension is 3 or more, in polynomial time."""
+    return any(_small_realizer(poset, node, overtime) is None for node in decompose(poset, overtime))
 
 
 def _small_realizer(poset: Poset, node: Node, overtime: Overtime) -> Ints | None:

@@ -16,6 +16,7 @@ from prefopt.order.preorder import Preorder, Relation, quotient_of
 
 _BY_CODE = (Relation.INCOMPARABLE, Relation.BETTER, Relation.WORSE, Relation.TIED)
 _QUICK_FROM = 500
+_MANY_COLUMNS = 30
 
 
 class WrongPair(NamedTuple):
@@ -124,23 +125,22 @@ def _is_realizer(poset: Poset, ranks: Ints) -> bool:
     columns = np.ascontiguousarray(ranks.T, dtype=np.int32)
     if not all(np.bincount(column, minlength=poset.size).max() == 1 for column in columns):
         return False
-    better, worse = np.ascontiguousarray(poset.edges.T)
-    if not all((column[better] < column[worse]).all() for column in columns):
-        return False
-    # An element with nothing before it in some extension but its betters needs no more looking at.
-    unsettled = np.flatnonzero(columns.min(axis=0) > [above.bit_count() for above in poset.above]).tolist()
+    unsettled = list(range(poset.size))
+    if len(columns) > _MANY_COLUMNS:
+        narrow = ranks.astype(np.uint16)
+        for element, children in enumerate(poset.children):
+            if children and not (narrow[element] < narrow[children].min(axis=0)).all():
+                return False
+        # These are extensions, so an element with only its betters before it in one of them needs no more looking at.
+        unsettled = np.flatnonzero(columns.min(axis=0) > [above.bit_count() for above in poset.above]).tolist()
     always_before = dict.fromkeys(unsettled, -1)
-    for column in columns:
-        if not always_before:
-            break
+    for column in columns if unsettled else ():
         before = 0
         for element in np.argsort(column).tolist():
             if element in always_before:
                 always_before[element] &= before
-                if always_before[element] == poset.above[element]:
-                    del always_before[element]
             before |= 1 << element
-    return not always_before
+    return all(poset.above[element] == before for element, before in always_before.items())
 
 
 def _at_least(poset: Poset, some: Ints, others: Ints) -> Bools:

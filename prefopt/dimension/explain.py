@@ -1,22 +1,27 @@
 """Why so many objectives? A few items whose own order already needs them."""
 
+import contextlib
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from prefopt.backends.run import Expired, Run
-from prefopt.dimension.auto import solve_auto
-from prefopt.dimension.bounds import Bounds, LowerBound
+from prefopt.dimension.auto import exceeds_two, solve_auto
+from prefopt.dimension.bounds import LowerBound
+from prefopt.dimension.overtime import Overtime
 from prefopt.dimension.result import DimensionResult
 from prefopt.dimension.solve import order_dimension
-from prefopt.errors import InputError, LimitError
+from prefopt.dimension.symmetry import Symmetries
+from prefopt.dimension.table import Table
+from prefopt.errors import InputError
 from prefopt.order.poset import Ints, Poset
 from prefopt.order.preorder import Preorder, class_labels, item_positions, quotient_of
 from prefopt.status import Progress, Stopped
 
 _FIRST_EFFORT = 0.1
-_EFFORT_GROWTH = 5
+_EFFORT_GROWTH = 1.3
+_MOST_FOR_SYMMETRY = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,15 +69,8 @@ def explain_dimension(
         named = quotient.class_of[item_positions(order, [item for pair in result.witness for item in pair])]
         kept = np.unique(named) if len(named) else np.arange(1 if result.lower == 1 else quotient.poset.size)
         core = _Core(quotient.poset, kept, result.lower, result.lower_source, run)
-        try:
+        with contextlib.suppress(Expired):
             core.shrink()
-        except (Expired, LimitError):
-            if not run.expired:
-                raise
-        except KeyboardInterrupt:
-            # A very large suborder gives up on Ctrl-C, but the items kept so far are still an answer.
-            if not run.interrupted:
-                raise
         chosen = set(class_labels(order, core.kept))
         items = tuple(item for item in order.items if item in chosen)
         stopped = run.stopped(core.minimal)
@@ -87,6 +85,7 @@ class _Core:
         self._poset, self._target, self._run = poset, target, run
         self.kept, self.source = kept, source
         self._needed: set[int] = set()
+        self._effort = _FIRST_EFFORT
 
     @property
     def minimal(self) -> bool:
@@ -95,18 +94,16 @@ class _Core:
         return len(self.kept) <= fewest or self._needed.issuperset(self.kept.tolist())
 
     def shrink(self) -> None:
-        """Drop ever smaller groups of elements. A test that is hard is put off until the easy ones are done."""
-        effort, share = _FIRST_EFFORT, 2
+        """Drop ever smaller groups of elements. A test that is too hard is put off, and later ones get more effort."""
+        share = 2
         while not self.minimal:
-            doubtful = self._least_useful_first()
+            doubtful, before = self._least_useful_first(), len(self.kept)
             size = -(-len(doubtful) // share)
             for start in range(0, len(doubtful), size):
                 if self.minimal:
                     return
-                self._try_without(np.intersect1d(doubtful[start : start + size], self.kept), effort)
-            share *= 2
-            if size == 1:
-                effort *= _EFFORT_GROWTH
+                self._try_without(np.intersect1d(doubtful[start : start + size], self.kept))
+            share *= 2 if len(self.kept) < before else 8
 
     def _least_useful_first(self) -> Ints:
         """An element that is comparable with almost all or almost none of the others seldom matters."""
@@ -115,18 +112,37 @@ class _Core:
         ranked = self.kept[np.argsort(comparable * (len(part) - 1 - comparable), kind="stable")]
         return ranked[~np.isin(ranked, list(self._needed))]
 
-    def _try_without(self, group: Ints, effort: float) -> None:
+    def _try_without(self, group: Ints) -> None:
         if not len(group):
             return
         self._run.check()
         rest = np.setdiff1d(self.kept, group)
         part = self._poset.restricted(rest)
-        if part.is_chain:
-            bounds = Bounds(LowerBound.obvious(part), np.arange(part.size)[None])
-        else:
-            bounds = solve_auto(part, self._run, target=self._target, effort=effort)
-        if bounds.lower >= self._target:
-            self.kept = rest[np.unique(bounds.proof.pairs)] if len(bounds.proof.pairs) else rest
-            self.source = bounds.proof.source
-        elif bounds.upper < self._target and len(group) == 1:
-            self._needed.add(int(group[0]))
+        proof, enough = self._decide(part)
+        if proof.value >= self._target:
+            self.kept = rest[np.unique(proof.pairs)] if len(proof.pairs) else rest
+            self.source = proof.source
+        elif len(group) == 1 and enough:
+            self._needed.update(self._alike(int(group[0])))
+        elif len(group) == 1:
+            self._effort *= _EFFORT_GROWTH
+
+    def _alike(self, element: int) -> list[int]:
+        """Its images under the symmetries of the kept order, which are needed if it is."""
+        if len(self.kept) > _MOST_FOR_SYMMETRY:
+            return [element]
+        # With the diagonal as its pairs, a table's symmetries move rows and columns alike.
+        diagonal = np.arange(len(self.kept))
+        symmetries = Symmetries(Table(self._poset.restricted(self.kept).matrix, diagonal, diagonal), self._run)
+        return self.kept[symmetries.orbit(int(np.searchsorted(self.kept, element)), 0 * diagonal)].tolist()
+
+    def _decide(self, part: Poset) -> tuple[LowerBound, bool]:
+        """A lower bound for a suborder, and whether fewer objectives than the target are known to be enough."""
+        obvious = LowerBound.obvious(part)
+        if part.is_chain or self._target == 2:
+            return obvious, part.is_chain
+        if self._target == 3:
+            exceeds = exceeds_two(part, Overtime(part.size, self._run, optional=True))
+            return LowerBound.reported(3, "orientation") if exceeds else obvious, not exceeds
+        bounds = solve_auto(part, self._run, target=self._target, effort=self._effort, optional=True)
+        return bounds.proof, bounds.upper < self._target

@@ -98,13 +98,9 @@ def _start_from_realizer(best: Approximation, run: Run) -> None:
     for target, effort in ((None, _QUICK_EFFORT), (objectives + 1, _FULL_EFFORT)):
         run.check()
         try:
-            bounds = solve_auto(best.poset, _part(run, 1 / 3), target=target, effort=effort)
-        except LimitError:
+            bounds = solve_auto(best.poset, _part(run, 1 / 3), target=target, effort=effort, optional=True)
+        except (Expired, LimitError):
             return
-        except KeyboardInterrupt:
-            # A very large order gives up on Ctrl-C, but there is an answer here already.
-            run.check()
-            raise
         if bounds.upper <= objectives:
             best.offer(padded(bounds.realizer, objectives))
             return

@@ -16,6 +16,7 @@ _DIVES = 12
 
 def pack_cliques(best: Approximation, run: Run) -> None:
     """Raise `best.lower` by cliques among the hardest pairs."""
+    run.check()
     objectives = len(best.extensions)
     at_least = best.poset.matrix | np.eye(best.poset.size, dtype=bool)
     raised, lowered = _hardest_pairs(best, at_least)

@@ -11,10 +11,13 @@ _GRACE_SECONDS = 3.0
 
 
 class Overtime:
-    """A check to call often. Once the run is over, a very large order gets a short grace and is then given up."""
+    """A check to call often. Once the run is over, a very large order gets a short grace and is then given up.
 
-    def __init__(self, classes: int, run: Run) -> None:
-        self._classes, self._run = classes, run
+    Work is `optional` if the caller has some answer without it. Then there is no grace, and Expired is raised.
+    """
+
+    def __init__(self, classes: int, run: Run, *, optional: bool = False) -> None:
+        self._classes, self._run, self._optional = classes, run, optional
         self._since: float | None = None
 
     def __call__(self) -> None:
@@ -24,11 +27,14 @@ class Overtime:
 
     def hurry(self) -> None:
         """The check for work that has a quicker and poorer alternative. It raises Expired."""
+        self.require_wanted()
         if self._seconds() > _HURRY_SECONDS:
             raise Expired
 
     def require_wanted(self) -> None:
         """Ctrl-C cannot wait the seconds that a very large order's first answer takes."""
+        if self._optional:
+            self._run.check()
         if self._classes > _ALWAYS_ANSWERED and self._run.interrupted:
             raise KeyboardInterrupt
 

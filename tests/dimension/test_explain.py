@@ -39,6 +39,12 @@ def test_a_bound_without_a_clique_is_explained(method):
     assert_minimal(order, explanation)
 
 
+@pytest.mark.parametrize("pairs", [orders.layers(6, 1, 2), orders.crown(6, 2)])
+def test_symmetric_orders(pairs):
+    order = shuffled(pairs)
+    assert_minimal(order, explain_dimension(order, threads=1))
+
+
 def test_without_time_the_items_still_force_the_bound():
     order = shuffled(orders.layers(7, 1, 2))
     explanation = explain_dimension(order, result=order_dimension(order, method="cpsat", threads=1), time_limit=0)

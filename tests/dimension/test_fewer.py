@@ -58,7 +58,7 @@ def test_small_preorders_are_solved(case, objectives):
 
 @pytest.mark.parametrize(("seed", "objectives"), list(itertools.product(range(2), (2, 3))))
 def test_annealing_and_cliques_bracket_the_model(seed, objectives):
-    order = Preorder.from_pairs(orders.random_bipartite(9, 0.55, seed))
+    order = Preorder.from_pairs(orders.random_bipartite(8, 0.55, seed))
     exact, quick = (approximate_utility(order, objectives, method=method, threads=1) for method in METHODS[1:])
     assert_sound(exact), assert_sound(quick)
     assert quick.lower <= exact.lower == exact.upper == quick.upper

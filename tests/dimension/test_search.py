@@ -107,8 +107,14 @@ def test_a_very_large_order_is_given_up_when_its_time_is_gone(method, monkeypatc
         order_dimension(scattered(40, 3), method=method, time_limit=0)
 
 
+def test_a_large_order_of_scores_falls_back_on_its_criteria():
+    result = order_dimension(Preorder.from_scores(np.random.default_rng(0).random((2100, 4))), time_limit=0)
+    assert (result.lower, result.upper, result.stopped) == (2, 4, "time_limit")
+
+
 @pytest.mark.parametrize("method", ["auto", "width"])
-def test_the_quick_check_accepts_exactly_the_realizers(method):
+def test_the_quick_check_accepts_exactly_the_realizers(method, monkeypatch):
+    monkeypatch.setattr(check, "_MANY_COLUMNS", 4)
     pairs, _ = unsolved(order := scattered(30, 3))
     utility = order_dimension(order, method=method).utility.loc[[tied[0] for tied in order.classes]]
     good = 29 - utility.to_numpy()
