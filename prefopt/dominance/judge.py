@@ -50,6 +50,7 @@ class Judge:
         from prefopt.dominance.columns import induction_effort
 
         self._run.check()
+        subject_of(self._instance).build_graph(self._run.check)
         graph, classes = subject_of(self._instance).graph, quotient_of(whole_order(self._instance)).poset.size
         long = self._instance.outcomes is not None and classes <= _FEW_CLASSES and len(graph.nodes) >= _MANY_NODES
         long = long and self._exact_data
@@ -79,6 +80,7 @@ class Judge:
         return bool(solution and solution.better)
 
     def _in_floats(self) -> OptimalityResult | None:
+        self._run.check()
         program = Program(self._instance, self._undecided.distribution)
         attempts = [_INTERIOR, _PRIMAL, {}] if program.stalls_at_vertices else [{}, _INTERIOR, _PRIMAL]
         for options in [*attempts, _DUAL, _CROSSOVER]:

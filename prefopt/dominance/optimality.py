@@ -62,8 +62,8 @@ def optimal_policies(
     """
     if not (isinstance(count, numbers.Integral) and int(count) >= 1):
         raise InputError(f"count is {count!r}. Give a whole number, 1 or more.")
-    subject, rng = subject_of(instance), np.random.default_rng(seed)
     with Run(time_limit, seed=seed) as run:
+        subject, rng = subject_of(instance), np.random.default_rng(seed)
         found: dict[tuple[float, ...], OptimalityResult] = {}
         for _ in range(_DRAWS_PER_POLICY * count):
             if found and run.expired:

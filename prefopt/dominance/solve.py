@@ -99,6 +99,7 @@ def compare_policies(
     with Run(time_limit, threads=threads, seed=seed):
         order = whole_order(instance)
         chosen = instance.policies if policies is None else policies
+        chosen = [chosen] if isinstance(chosen, str) else chosen
         named = chosen if isinstance(chosen, Mapping) else {name: name for name in chosen}
         lotteries = {name: instance.distribution(policy) for name, policy in named.items()}
         matrix = dominance_matrix(

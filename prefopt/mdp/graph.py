@@ -102,8 +102,8 @@ def _expectation(arcs: Arcs, values: list[Any]) -> Any:
     return sum(chance * values[target] for target, chance in arcs)
 
 
-def history_tree(mdp: "MDP") -> DecisionGraph:
-    """A node per history. The leaves are the feasible trajectories."""
+def history_tree(mdp: "MDP", check: Callable[[], object] = lambda: None) -> DecisionGraph:
+    """A node per history. The leaves are the feasible trajectories. `check` may raise to end the work."""
     require_listable(mdp)
     graph = DecisionGraph(mdp)
 
@@ -118,6 +118,7 @@ def history_tree(mdp: "MDP") -> DecisionGraph:
     onward: dict[tuple[int, Hashable], list[tuple[Trajectory, Distribution]]] = {}
     for stage, state, history in graph.nodes:
         assert history is not None
+        check()
         if (stage, state) not in onward:
             onward[stage, state] = [(((state, action),), branches(mdp, stage, state, action)) for action in mdp.actions]
         graph.moves.append(

@@ -14,7 +14,7 @@ from prefopt.mdp.graph import Plan
 from prefopt.mdp.model import MDP, reward_table
 from prefopt.mdp.policy import Policy, Trajectory
 from prefopt.mdp.preferences import Outcomes, Subject, Trajectories
-from prefopt.mdp.probability import Distribution, Number, require_known
+from prefopt.mdp.probability import Distribution, Number, as_mapping, require_known
 from prefopt.mdp.trajectories import as_array
 from prefopt.mdp.utilities import by_name, exact_returns, value_of
 from prefopt.order.poset import Ints, Poset
@@ -47,6 +47,7 @@ class Instance:
     ) -> None:
         if trajectories is None and outcomes is None:
             raise InputError("Say what the order's items are, with trajectories= or outcomes=.")
+        quotient_of(order)
         self._begin(mdp, policies)
         self._adopt(_subject(mdp, trajectories, outcomes), order)
 
@@ -136,7 +137,9 @@ class Instance:
         return f"<Instance on {self.mdp!r} with the policies {list(self.policies)}>"
 
     def _begin(self, mdp: MDP, policies: Policies) -> None:
-        self.mdp, self.policies = mdp, dict(policies or {})
+        if not isinstance(mdp, MDP):
+            raise InputError(f"Expected an MDP, not a {type(mdp).__name__}. From from_gymnasium's answer, take .mdp.")
+        self.mdp, self.policies = mdp, dict(as_mapping(policies, "policies", "{name: Policy}"))
         self.reward: np.ndarray | None = None
         self._utility: pd.DataFrame | None = None
         self._subject: Subject | None = None
@@ -220,4 +223,8 @@ def unnamed_mass(instance: Instance, distribution: Distribution) -> Number:
 def _subject(mdp: MDP, trajectories: Mapping[Any, Any] | None, outcomes: Mapping[Any, Any] | None) -> Subject:
     if trajectories is not None and outcomes is not None:
         raise InputError("Preferences are over trajectories or over outcomes. Give one of the two.")
-    return Trajectories(mdp, trajectories) if outcomes is None else Outcomes(mdp, outcomes)
+    if outcomes is not None:
+        return Outcomes(mdp, as_mapping(outcomes, "outcomes", "{name: states}"))
+    return Trajectories(
+        mdp, None if trajectories is None else as_mapping(trajectories, "trajectories", "{name: steps}")
+    )

@@ -12,7 +12,15 @@ from prefopt.errors import InputError, counted
 from prefopt.mdp import trajectories as walks
 from prefopt.mdp.graph import Plan, state_graph
 from prefopt.mdp.policy import Policy, Trajectory
-from prefopt.mdp.probability import Distribution, Number, as_distribution, as_number, is_exact, require_known
+from prefopt.mdp.probability import (
+    Distribution,
+    Number,
+    as_distribution,
+    as_mapping,
+    as_number,
+    is_exact,
+    require_known,
+)
 
 
 class MDP:
@@ -48,7 +56,7 @@ class MDP:
             require_known(state, self.state_index, "state", "Among the terminal states")
         self.initial: Distribution = as_distribution(initial, "The initial distribution", self.state_index, "state")
         self.transitions: dict[tuple[Any, ...], Distribution] = {}
-        for key, following in transitions.items():
+        for key, following in as_mapping(transitions, "transitions", "{(state, action): {state: chance}}").items():
             place = self._place_of(key)
             if key[-2] not in self.terminal:
                 self.transitions[key] = as_distribution(following, place, self.state_index, "state")
@@ -57,7 +65,7 @@ class MDP:
     @classmethod
     def from_arrays(cls, transitions: Any, initial: Any, horizon: int, *, terminal: Iterable[int] = ()) -> "MDP":
         """From an array (S, A, S), or (H, S, A, S) by stage. States and actions are then 0, 1, 2, ..."""
-        table, start = np.asarray(transitions), np.asarray(initial)
+        table, start = _rectangular(transitions, "transitions"), _rectangular(initial, "initial")
         staged = table.ndim == 4 and len(table) == horizon
         if not (table.ndim == 3 or staged) or start.shape != table.shape[-1:] or len(start) != table.shape[-3]:
             raise InputError(
@@ -137,7 +145,7 @@ class MDP:
 
 def reward_table(mdp: MDP, reward: Any) -> np.ndarray:
     """Any reward as (H, S, A, m): floats if it was given in floats, and otherwise exact numbers."""
-    table, shape = np.asarray(reward), (mdp.horizon, len(mdp.states), len(mdp.actions))
+    table, shape = _rectangular(reward, "The reward"), (mdp.horizon, len(mdp.states), len(mdp.actions))
     if not (table.shape == shape[1:] or (table.shape[:3] == shape and table.ndim <= 4 and table.size)):
         raise InputError(f"The reward has shape {table.shape}. Give (S, A), (H, S, A) or (H, S, A, m), with {shape=}.")
     if table.dtype.kind != "f" or not np.isfinite(table).all():
@@ -146,9 +154,18 @@ def reward_table(mdp: MDP, reward: Any) -> np.ndarray:
     return np.broadcast_to(table, (*shape, table.shape[-1]))
 
 
+def _rectangular(values: Any, name: str) -> np.ndarray:
+    try:
+        return np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} has rows of different lengths. Make them equally long.") from None
+
+
 def _index(names: tuple[Hashable, ...], noun: str) -> dict[Hashable, int]:
     index: dict[Hashable, int] = {}
     for position, name in enumerate(names):
+        if not isinstance(name, Hashable):
+            raise InputError(f"The {noun} {name!r} cannot serve as a name. Use text, a number or a tuple.")
         if index.setdefault(name, position) != position:
             raise InputError(f"The {noun} {name!r} is listed twice. List each once.")
     if not index:

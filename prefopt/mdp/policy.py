@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from prefopt.errors import InputError
-from prefopt.mdp.probability import Distribution, as_distribution, exactly, is_exact, require_known
+from prefopt.mdp.probability import Distribution, as_distribution, as_mapping, exactly, is_exact, require_known
 
 if TYPE_CHECKING:
     from prefopt.mdp.model import MDP
@@ -32,11 +32,14 @@ class Policy:
         by_stage: Mapping[tuple[int, Any], Any] | None = None,
         by_history: Mapping[tuple[Any, Any], Any] | None = None,
     ) -> None:
-        self.rules = {state: _choice(choice, state) for state, choice in (rules or {}).items()}
-        self.by_stage = {key: _choice(choice, key) for key, choice in (by_stage or {}).items()}
-        self.by_history = {key: _choice(choice, key) for key, choice in (by_history or {}).items()}
+        self.rules = _choices(rules, "rules", "state")
+        self.by_stage = _choices(by_stage, "by_stage", "(stage, state)")
+        self.by_history = _choices(by_history, "by_history", "(history, state)")
         if not all(isinstance(key, tuple) and len(key) == 2 for key in (*self.by_stage, *self.by_history)):
             raise InputError("A policy's by_stage is keyed by (stage, state), and its by_history by (history, state).")
+        for history, _ in self.by_history:
+            if not isinstance(history, tuple):
+                raise InputError(f"A history of the policy is {history!r}. Give a tuple of (state, action) pairs.")
 
     @property
     def is_markov(self) -> bool:
@@ -94,6 +97,11 @@ def require_names(policy: Policy, mdp: "MDP") -> None:
             raise InputError(f"The policy has a rule for {state!r} at stage {stage!r}. Use 1 to {mdp.horizon}.")
         for action in rule.keys() - actions.keys():
             require_known(action, actions, "action", f"In the policy's rule for {state!r}")
+
+
+def _choices(rules: Any, name: str, key_form: str) -> dict[Any, Distribution]:
+    given = as_mapping(rules, f"A policy's {name}", f"{{{key_form}: action}}")
+    return {key: _choice(choice, key) for key, choice in given.items()}
 
 
 def _choice(choice: Any, key: object) -> Distribution:

@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -37,6 +37,11 @@ class Subject(ABC):
 
     @abstractmethod
     def reserved_key(self, leaf: Any) -> str: ...
+
+    def build_graph(self, check: Callable[[], object]) -> None:
+        """Make `graph` now, calling `check` on the way. It may raise to end the work."""
+        check()
+        _ = self.graph
 
     def key(self, leaf: Any) -> Hashable:
         name = self.name_of.get(leaf)
@@ -87,6 +92,10 @@ class Trajectories(Subject):
     @cached_property
     def graph(self) -> DecisionGraph:
         return history_tree(self.mdp)
+
+    def build_graph(self, check: Callable[[], object]) -> None:
+        if "graph" not in vars(self):
+            vars(self)["graph"] = history_tree(self.mdp, check)
 
     def count_unnamed(self) -> int:
         return self.mdp.count_trajectories() - len(self.names) + len(self.impossible)

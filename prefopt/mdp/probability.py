@@ -60,6 +60,13 @@ def require_known(name: Any, known: Collection[Hashable], noun: str, place: str)
         raise InputError(f"{place}: there is no {noun} {name!r}. Choose from {listing(known)}.")
 
 
+def as_mapping(value: Any, name: str, form: str) -> Mapping[Any, Any]:
+    """None stands for an empty one."""
+    if value is not None and not hasattr(value, "items"):
+        raise InputError(f"{name} must be a mapping, not a {type(value).__name__}. Write it as {form}.")
+    return {} if value is None else dict(value.items())
+
+
 def is_exact(values: Iterable[Number]) -> bool:
     return not any(isinstance(value, float) for value in values)
 

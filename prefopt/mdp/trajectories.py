@@ -122,6 +122,8 @@ def checked_trajectory(mdp: "MDP", steps: Sequence[Sequence[Hashable]], place: s
     """A well-formed trajectory of this MDP, which may still have probability 0."""
     if isinstance(steps, np.ndarray):
         steps = steps.tolist()
+    if not isinstance(steps, Sequence):
+        raise InputError(f"{place} is {steps!r}. Give a list of [state, action] steps.")
     for number, step in enumerate(steps, 1):
         if isinstance(step, str) or not isinstance(step, Sequence) or len(step) not in (1, 2):
             raise InputError(f"{place}, step {number}: write [state, action], or [state] for a terminal state.")

@@ -38,5 +38,7 @@ def value_of(values: dict[Hashable, Any], name: Hashable) -> Any:
         raise InputError(f"The utility has no value for {name!r}. Give one for everything that can occur.")
     value = values[name]
     if isinstance(value, list | tuple | np.ndarray):
+        if not np.size(np.array(value, dtype=object)):
+            raise InputError(f"The utility of {name!r} is empty. Give a number for each objective.")
         return np.array([as_number(entry, f"The utility of {name!r}") for entry in value], dtype=object)
     return as_number(value, f"The utility of {name!r}")

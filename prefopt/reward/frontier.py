@@ -107,11 +107,14 @@ class Frontier:
 def pareto_frontier(problem: MDP | Instance, objectives: Any, *, time_limit: float | None = 60) -> Frontier:
     """For an MDP and a reward (H, S, A, 2), or for an instance and a utility of two columns by name."""
     with Run(time_limit) as run:
+        origin: Any = 0
         if isinstance(problem, MDP):
             reward, graph = reward_table(problem, objectives).astype(float), state_graph(problem)
             planner = Planner(graph, np.zeros((len(graph.leaves), reward.shape[-1])), reward)
         else:
-            planner = Planner(subject_of(problem).graph, leaf_values(problem, objectives))
+            values = leaf_values(problem, objectives)
+            origin = values.min(axis=0)
+            planner = Planner(subject_of(problem).graph, values - origin)
         if len(planner.sizes) != 2:
             raise InputError(
                 f"There are {len(planner.sizes)} objectives, and a frontier needs two. Choose two columns."
@@ -127,7 +130,7 @@ def pareto_frontier(problem: MDP | Instance, objectives: Any, *, time_limit: flo
             return graph.policy(lambda node: {actions[corner.allowed[node].argmax()]: 1})
 
         return Frontier(
-            np.array([corner.values for corner in corners]), run.stopped(finished), tuple(map(policy, corners))
+            np.array([corner.values + origin for corner in corners]), run.stopped(finished), tuple(map(policy, corners))
         )
 
 

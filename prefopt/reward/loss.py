@@ -54,9 +54,11 @@ def frontier_loss(
         if true.shape != rough.shape:
             raise InputError(f"The utilities have {true.shape[1]} and {rough.shape[1]} objectives. Make them match.")
         size = true.shape[1]
-        planner = Planner(subject_of(instance).graph, np.hstack([true, rough]))
+        # A constant changes no loss, but would widen what the planner takes for a tie.
+        both, error = np.hstack([true, rough]), true - rough
+        planner = Planner(subject_of(instance).graph, both - both.min(axis=0))
         axes = np.eye(2 * size).reshape(2, size, -1)
-        errors = Planner(planner.graph, true - rough)
+        errors = Planner(planner.graph, error - error.min(axis=0))
         ranges = [errors.best(axis).values @ axis - errors.best(-axis).values @ axis for axis in np.eye(size)]
         loss = regret = None
         with contextlib.suppress(Expired):
@@ -64,14 +66,14 @@ def frontier_loss(
                 solve = _one_objective if size == 1 else _two_objectives
                 (first, regret), (second, _) = (solve(planner, one, other, run) for one, other in (axes, axes[::-1]))
                 loss = max(first, second)
-        eta, bound = float(((true - rough) ** 2).sum()), float(sum(ranges))
+        eta, bound = float((error**2).sum()), float(sum(ranges))
         return FrontierLoss(
             lower=0.0 if loss is None else min(loss, bound),
             upper=bound if loss is None else min(loss, bound),
             regret=regret,
             regret_bound=float(max(ranges)),
             range_bound=bound,
-            span_bound=float(np.ptp(true - rough, axis=0).sum()),
+            span_bound=float(np.ptp(error, axis=0).sum()),
             eta_bound=math.sqrt(2 * size * eta),
             paper_bound=2 * math.sqrt(size * eta),
             eta=eta,

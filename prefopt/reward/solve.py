@@ -13,7 +13,9 @@ from prefopt.dimension.check import utility_frame
 from prefopt.dominance.optimality import policy_optimality
 from prefopt.dominance.result import OptimalityResult
 from prefopt.errors import InputError, PrefoptWarning, SolverError, require_choice
-from prefopt.mdp.instance import Instance
+from prefopt.mdp.instance import Instance, subject_of
+from prefopt.mdp.model import reward_table
+from prefopt.mdp.probability import as_number
 from prefopt.order.pareto import score_ranks
 from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.reward.design import Design
@@ -154,12 +156,17 @@ def induced_policy(
 
     The result's `policy` is the plan, and `optimal` says whether it is optimal under the instance's preferences.
     """
-    table = np.asarray(reward.reward if isinstance(reward, RewardResult | MarkovResult) else reward)
-    if table.ndim == 4:
-        mix = np.ones(table.shape[-1]) if weights is None else np.asarray(weights, dtype=float)
-        if mix.shape != table.shape[-1:]:
+    subject_of(instance)
+    if (given := reward.reward if isinstance(reward, RewardResult | MarkovResult) else reward) is None:
+        raise InputError("There is no reward to plan with. Use fit_reward, which always gives one.")
+    table = reward_table(instance.mdp, given)
+    if weights is None and table.shape[-1] == 1:
+        table = table[..., 0]
+    else:
+        mix = [1] * table.shape[-1] if weights is None else np.array(weights, dtype=object)
+        if np.shape(mix) != table.shape[-1:]:
             raise InputError(f"The reward has {table.shape[-1]} objectives. Give one weight for each.")
-        table = table.astype(float) @ mix
+        table = table.astype(float) @ np.array([as_number(weight, "A weight") for weight in mix], dtype=float)
     policy = instance.mdp.best_policy(table).policy
     return policy_optimality(instance, policy, time_limit=time_limit, threads=threads, seed=seed)
 
