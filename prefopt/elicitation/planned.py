@@ -60,7 +60,7 @@ class Planned:
             return
         self._commit = self._commit or (asked, Race(asked.notes[:, 1:]))
         race = self._commit[1]
-        # Runs that share a seed, as most do, still get clocks of their own.
+        # The proof averages over the seed. Mixing in the counts gives runs that share one clocks of their own.
         digests = [zlib.crc32(part.astype("<i8").tobytes()) for part in (race.seen, counts)]
         race.advance(asked.notes[:, 0], counts[:, :2], np.random.default_rng([self._settings.seed, *digests]))
 

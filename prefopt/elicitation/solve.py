@@ -32,6 +32,7 @@ def elicit_reward(
     `planned` asks least, but proves nothing if cut short. `anytime` proves a radius whenever it stops. `sere` is the
     algorithm of Drago, Mussi and Metelli (ICML 2026), and `slack` is its λ. The `budget` is never exceeded; for the
     first two it defaults to 1,000 times their forecast. `progress` hears the number of answers after each round.
+    `planned` draws random numbers for its estimate, so its probability is over the `seed` as well as the answers.
 
     >>> from prefopt.elicitation import SimulatedRespondent, reward_distance
     >>> truth = [[[0.0, 0.5, 1.0]], [[1.0, 0.0, 0.0]]]
