@@ -113,7 +113,7 @@ class _Core:
         return ranked[~np.isin(ranked, list(self._needed))]
 
     def _try_without(self, group: Ints) -> None:
-        if not len(group):
+        if self._needed.issuperset(group.tolist()):
             return
         self._run.check()
         rest = np.setdiff1d(self.kept, group)
