@@ -1,13 +1,15 @@
 """Ask and tell on arrays: keeps a method in step with a ledger, within a budget, and draws the result."""
 
+import contextlib
 import copy
 import logging
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from prefopt.backends.run import Run
 from prefopt.elicitation.belief import Belief
 from prefopt.elicitation.ledger import Event, Ledger, Tally, Told, Undo
 from prefopt.elicitation.methods import Method, NoisyMethod, start_method
@@ -21,6 +23,15 @@ from prefopt.status import Stopped
 _log = logging.getLogger(__name__)
 BUDGET_MULTIPLE = 1000
 COUNTS_OF_SIGN = {1: (1, 0, 0), -1: (0, 1, 0), 0: (0, 0, 1)}
+
+
+@contextlib.contextmanager
+def _ctrl_c_deferred() -> Iterator[None]:
+    """Raise a first Ctrl-C only once the block is done. Under an enclosing run, it is that run's to report."""
+    with Run(math.inf) as run:
+        yield
+    if run.interrupted and not Run(math.inf).interrupted:
+        raise KeyboardInterrupt
 
 
 class Engine:
@@ -89,14 +100,19 @@ class Engine:
         self._events = events
 
     def _in_step(self) -> Method:
-        """The method, having absorbed every complete round. If that is cut short, the next call starts afresh."""
-        method, self._method = self._method, None
-        if method is None:
-            method, self._absorbed = start_method(self.settings), 0
+        """The method, having absorbed every complete round. After an error in one, the next call starts afresh."""
+        if self._method is None:
+            self._absorbed = 0
+            self._method = start_method(self.settings)
+        method = self._method
         complete = self._known + self.ledger.tallies[: -1 if self.ledger.current else None]
         for tally in complete[self._absorbed :]:
-            method.absorb(tally.asked, tally.counts.copy())
-        self._method, self._absorbed = method, len(complete)
+            # Ctrl-C within a round would spoil the method, and the result would wait for a replay of them all.
+            with _ctrl_c_deferred():
+                self._method = None
+                method.absorb(tally.asked, tally.counts.copy())
+                self._absorbed += 1
+                self._method = method
         return method
 
     def questions(self, few_rounds: bool = False, most: int = MOST_QUERIES) -> list[Question]:

@@ -203,6 +203,18 @@ def test_planned_certifies_nothing_on_a_round_that_is_left_when_its_quotas_fill(
     assert engine.result(engine.stopped()).certified
 
 
+def test_planned_keeps_its_failure_rate_with_one_fixed_seed():
+    """The proof averages over seeds, and a fixed one is furthest from that where the sets of counts are fewest."""
+    failures, rng = 0, np.random.default_rng(0)
+    for _ in range(120):
+        engine = planned_engine(Space(1, 2, 1))
+        engine.record(commit_round([[0]], [[1]], [[9, 9]], [18]))
+        result = drive(engine, lambda first, second, times: rng.binomial(times, 0.5), None)
+        assert result.certified
+        failures += reward_distance(result.reward, [[[0, 0]]]) > 0.5
+    assert 0 < failures <= 12
+
+
 def test_planned_fits_its_last_round_to_the_budget():
     engine = planned_engine(Space(1, 2, 1), budget=22)
     engine.record(commit_round([[0]], [[1]], [[9, 9]], [18]))

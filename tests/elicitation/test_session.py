@@ -1,10 +1,13 @@
 """Ask and tell."""
 
+import signal
+
 import numpy as np
 import pytest
 
 from prefopt import InputError
 from prefopt.elicitation import Session, SimulatedRespondent
+from prefopt.elicitation.guided import Guided
 
 REWARD = [[[0, 0.5, 2]], [[1, 0, 0.2]]]
 METHODS = ["planned", "anytime", "sere", "guided", "stagewise", "offline"]
@@ -94,6 +97,26 @@ def test_a_withdrawn_question_cannot_be_answered():
     assert session.ask()[0].number != withdrawn.number
     with pytest.raises(InputError, match="not open"):
         session.tell(withdrawn, wins=1)
+
+
+def test_ctrl_c_while_an_answer_is_absorbed_needs_no_replay(monkeypatch):
+    absorb, rounds = Guided.absorb, []
+
+    def interrupted(self, asked, counts):
+        rounds.append(asked)
+        if len(rounds) == 3:
+            signal.raise_signal(signal.SIGINT)
+        absorb(self, asked, counts)
+
+    monkeypatch.setattr(Guided, "absorb", interrupted)
+    session, compare = start("guided"), SimulatedRespondent(REWARD).compare
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        result = session.run(compare)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert (result.stopped, result.queries, len(rounds)) == ("interrupted", 3, 3)
+    assert session.run(compare).queries == start("guided").run(compare).queries
 
 
 def test_a_failing_oracle_loses_no_answer():
