@@ -20,6 +20,9 @@ from prefopt.backends.run import Run
 from prefopt.dimension.fewer_search import Approximation
 from prefopt.order.poset import Ints
 
+# Annealing has found a good utility already, so one worker goes to the core-guided search that raises the bound.
+_OPTIONS: dict[str, Any] = {"optimize_with_core": True, "linearization_level": 0, "num_workers": 1}
+
 
 class FewerModel:
     def __init__(self, best: Approximation, run: Run) -> None:
@@ -34,19 +37,14 @@ class FewerModel:
         weights = [int(best.sizes[x] * best.sizes[y]) for x, y in self._apart]
         self.model.minimize(cp_model.LinearExpr.weighted_sum(list(self._missed.values()), weights))
 
-    def solve(self, **parameters: object) -> None:
+    def solve(self) -> None:
         """Move the bounds of the approximation."""
-        best = self._best
+        # The callback hears bounds even when no solution comes back.
         bounds = [0.0]
-        outcome, solver = solve_cpsat(
-            self.model, self._run, on_bound=bounds.append, **{**self._options(), **parameters}
-        )
+        outcome, solver = solve_cpsat(self.model, self._run, on_bound=bounds.append, **_OPTIONS)
         if outcome.solved:
-            best.offer(self._extensions(solver))
-        best.offer_bound(min(best.cost, math.ceil(max(*bounds, outcome.bound or 0) - 1e-4)), "cpsat")
-
-    def _options(self) -> dict[str, Any]:
-        return {"optimize_with_core": True, "linearization_level": 0, "num_workers": 1}
+            self._best.offer(self._extensions(solver))
+        self._best.offer_bound(math.ceil(max(*bounds, outcome.bound or 0) - 1e-4), "cpsat")
 
     def _linear_order(self) -> list[list[Any]]:
         before: list[list[Any]] = self._best.poset.matrix.tolist()
