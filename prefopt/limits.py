@@ -42,3 +42,4 @@ MARKOV_ENTRIES = Limit(1_000, "visited reward entries", "Ask about a stationary 
 OBJECTIVES = Limit(1_000, "objectives", "Ask for fewer, or find how many are needed.")
 GENERATED = Limit(20_000_000, "pairs or entries", "Choose smaller numbers.")
 REPAIRED_ITEMS = Limit(3_000, "items caught up in contradictions", "Use --cycles merge, or a stricter rule for votes.")
+DRAWN_LINES = Limit(60_000, "nodes and lines", "Save it as .dot, or draw a suborder.")

@@ -1,14 +1,16 @@
 """The commands, and how errors and Ctrl-C become exit statuses."""
 
+import importlib.metadata
 import io
 import os
 import sys
 import warnings
+from typing import Annotated
 
 import typer
 
 from prefopt.backends.run import solver_still_running
-from prefopt.cli import bench, elicit, estimate, generate, orders, policies, rewards, solve
+from prefopt.cli import bench, elicit, estimate, example, generate, orders, policies, rewards, solve, verify
 from prefopt.cli.options import flattened
 from prefopt.cli.terminal import INTERRUPTED, notice, tell
 from prefopt.errors import PrefoptError, SolverError
@@ -23,6 +25,7 @@ app = typer.Typer(
 )
 for command in (
     solve.solve,
+    verify.verify,
     orders.order,
     orders.dimension,
     policies.dominance,
@@ -33,8 +36,22 @@ for command in (
     estimate.estimate,
     generate.generate,
     bench.bench,
+    example.example,
 ):
     app.command()(flattened(command))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"prefopt {importlib.metadata.version('prefopt')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
+) -> None:
+    pass
 
 
 def execute(arguments: list[str] | None = None) -> int:

@@ -31,8 +31,12 @@ def estimate(
 
     votes = read_table(file, sheet=sheet, header_row=header_row)
     if trajectories and (columns or labels):
-        raise InputError("--columns and --labels do not go with --trajectories. Name the columns left, right and winner.")
-    summary, fit = _reward_record(votes, confidence) if trajectories else _strengths_record(votes, confidence, columns, labels)
+        raise InputError(
+            "--columns and --labels do not go with --trajectories. Name the columns left, right and winner."
+        )
+    summary, fit = (
+        _reward_record(votes, confidence) if trajectories else _strengths_record(votes, confidence, columns, labels)
+    )
     top = {"format": "prefopt-estimate", "version": 1, "input": {"file": str(file), "summary": summary}}
     finish(top | {"confidence": confidence} | fit, as_json, _show)
 

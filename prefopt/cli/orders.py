@@ -15,13 +15,23 @@ from prefopt.errors import InputError
 UtilityFile = Annotated[Path | None, option("CSV", "Save the utility: a row per item, a column per objective.")]
 
 
-def order(source: Source, as_json: AsJson = False) -> None:
+def order(
+    source: Source,
+    plot: Annotated[Path | None, option("FILE", "Save the Hasse diagram as .svg, .png or .dot.")] = None,
+    time_limit: Annotated[float, option("SECONDS", "Time for --cycles repair. Default: 60.")] = 60,
+    as_json: AsJson = False,
+) -> None:
     """Describe the order in a file: its classes, covers, width, height and best items."""
     from prefopt.pipeline.job import Job
     from prefopt.pipeline.orders import order_record
     from prefopt.pipeline.solve import heading
 
-    reading = source.read()
+    require_writable([plot], [source.file])
+    reading = source.read(Effort(time_limit))
+    if plot:
+        from prefopt.report.hasse import write_diagram
+
+        write_diagram(reading.order, plot)
     finish(heading(reading, "order") | order_record(Job(reading)), as_json, show_order)
 
 
@@ -58,7 +68,7 @@ def dimension(
         raise InputError("--check only checks your utility. Leave out --explain and --objectives.")
     if objectives is not None and (explain or write_model):
         raise InputError("--explain and --write-model are about the full dimension. Run them without --objectives.")
-    reading = source.read()
+    reading = source.read(effort)
     top = heading(reading, "dimension")
     if check:
         verdict = check_utility(reading.order, read_utility(check, reading.order, source.decimal))

@@ -33,11 +33,13 @@ def show_order(record: dict[str, Any]) -> None:
     if record["ties"]:
         ties = [" = ".join(map(str, tied[:4])) + " = ..." * (len(tied) > 4) for tied in record["ties"]]
         say(f"  Tied: {names(ties, 3)}.")
+    if record["undecided"]:
+        say(f"  Voted on, with too little evidence: {counted(record['undecided'], 'pair')}.")
     if record["unasked"]:
         say(f"  Never asked, and not implied: {counted(record['unasked'], 'pair')}.")
 
 
-def show_dimension(record: dict[str, Any]) -> None:
+def show_dimension(record: dict[str, Any], most: int = SHOWN_ROWS) -> None:
     lower, upper = record["lower"], record["upper"]
     if lower == upper:
         heading(f"{counted(upper, 'objective')} {'is' if upper == 1 else 'are'} needed, and enough (proved).")
@@ -49,9 +51,8 @@ def show_dimension(record: dict[str, Any]) -> None:
     say(f"  At most {upper}: the utility below gives exactly this order (checked).")
     if record["method"] != "width" and upper > 1:
         say(f"  The chain-cover heuristic of Drago, Mussi and Metelli uses {record['width']:,}.")
-    if record["unasked"]:
-        say(f"  {counted(record['unasked'], 'pair')} never asked had to count as incomparable.")
-    _show_utility(record, upper)
+    _show_open_pairs(record)
+    _show_utility(record, upper, most)
     say("  An item is at least as good as another exactly when none of its numbers is smaller.")
     if "explanation" in record:
         _show_explanation(record["explanation"])
@@ -71,8 +72,7 @@ def show_approximation(record: dict[str, Any]) -> None:
         if lower:
             say(f"  At least {lower:,}: {_LOSS_PROOFS[record['lower_source']]}.")
         say(f"  At most {upper:,}: the utility below keeps every preference and tie, and adds just these (checked).")
-        if record["unasked"]:
-            say(f"  {counted(record['unasked'], 'pair')} never asked had to count as incomparable.")
+        _show_open_pairs(record)
         say()
         table(["the utility prefers", "to"], record["wrong"][:SHOWN_ROWS], left=2)
         if upper > SHOWN_ROWS:
@@ -99,10 +99,16 @@ def _show_explanation(record: dict[str, Any]) -> None:
         say("  They are incomparable, so each must lead in some objective.")
 
 
-def _show_utility(record: dict[str, Any], upper: int) -> None:
+def _show_open_pairs(record: dict[str, Any]) -> None:
+    kinds = {"unasked": "never asked", "undecided": "with too little evidence"}
+    if counts := [f"{counted(record[key], 'pair')} {words}" for key, words in kinds.items() if record[key]]:
+        say(f"  {' and '.join(counts)} had to count as incomparable.")
+
+
+def _show_utility(record: dict[str, Any], upper: int, most: int = SHOWN_ROWS) -> None:
     say()
     columns = min(upper, _SHOWN_OBJECTIVES)
-    rows = sorted(record["utility"].items(), key=lambda row: -sum(row[1]))[:SHOWN_ROWS]
+    rows = sorted(record["utility"].items(), key=lambda row: -sum(row[1]))[:most]
     table(["item", *(f"u{k + 1}" for k in range(columns))], ([item, *values[:columns]] for item, values in rows))
     if len(rows) < len(record["utility"]) or columns < upper:
         say(f"  These are {len(rows)} of {len(record['utility']):,} rows and {columns} of {upper:,} columns.")

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from prefopt.cli.terminal import heading, names, say, table
+from prefopt.cli.terminal import SHOWN_ROWS, heading, names, say, table
 from prefopt.errors import counted
 
-_SHOWN_ENTRIES = 24
 _SHOWN_OBJECTIVES = 8
 _SHOWN_PAIRS = 5
 _REALIZERS = {
@@ -14,6 +13,7 @@ _REALIZERS = {
     "search": "a locally improved minimum realizer",
     "minimum": "a minimum realizer",
     "width": "the width realizer",
+    "given": "the scores' own realizer",
 }
 
 
@@ -44,8 +44,10 @@ def show_markov(record: dict[str, Any]) -> None:
         say("  " + line)
 
 
-def show_reward(record: dict[str, Any]) -> None:
-    if record["wrong_count"]:
+def show_reward(record: dict[str, Any], most: int = SHOWN_ROWS) -> None:
+    if record["wrong_count"] is None:
+        heading("This is the nearest Markov reward. There are too many pairs to count those that it gets wrong.")
+    elif record["wrong_count"]:
         share = f"{counted(record['wrong_count'], 'pair')} wrong ({record['rank_agreement']:.1%} agree)"
         heading(f"The nearest Markov reward gets {share}.")
     else:
@@ -64,11 +66,11 @@ def show_reward(record: dict[str, Any]) -> None:
     if pairs := record["indistinguishable"]:
         say(f"  No reward r(s, a) can tell these apart: {names([f'{one} and {other}' for one, other in pairs], 2)}.")
     say()
-    _show_table(record)
+    _show_table(record, most)
     _show_consequences(record)
 
 
-def _show_table(record: dict[str, Any]) -> None:
+def _show_table(record: dict[str, Any], most: int) -> None:
     unvisited = set(map(tuple, record["unvisited"]))
     columns = min(record["objectives"], _SHOWN_OBJECTIVES)
     rows = [
@@ -78,8 +80,8 @@ def _show_table(record: dict[str, Any]) -> None:
         for a, action in enumerate(record["actions"])
         if (h, s, a) not in unvisited
     ]
-    table(["stage", "state", "action", *(f"r{j + 1}" for j in range(columns))], rows[:_SHOWN_ENTRIES], left=3)
-    if len(rows) > _SHOWN_ENTRIES or columns < record["objectives"]:
+    table(["stage", "state", "action", *(f"r{j + 1}" for j in range(columns))], rows[:most], left=3)
+    if len(rows) > most or columns < record["objectives"]:
         say("  That is only a part. 'prefopt reward FILE --save OUT.csv' saves it all.")
     if any(record["offset"]):
         say(

@@ -3,11 +3,11 @@
 import contextlib
 import json
 import math
-import re
 import sys
 import textwrap
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import typer
@@ -15,22 +15,54 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from prefopt.display import Block, visible
 from prefopt.status import Progress, Stopped
 
 INTERRUPTED = 130
 SHOWN_ROWS = 40
 
-_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _QUIET_SECONDS = 1.0
+_collector: ContextVar[list[Block] | None] = ContextVar("collector", default=None)
 
 
-def say(text: str = "", style: str = "", *, fold: bool = True) -> None:
-    """A line of the answer, on standard output. At a terminal it is folded between words, under its own indent."""
-    console, line = Console(soft_wrap=True), _tamed(text)
-    if console.is_terminal and fold:
+def say(text: str = "", style: str = "") -> None:
+    """A line of the answer, on standard output."""
+    put(Block(text, style))
+
+
+def table(header: Sequence[object], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:
+    """The first `left` columns are text, and the others are set to the right."""
+    put(Block(rows=[header, *rows], left=left))
+
+
+def collected(show: Callable[[Any], None], record: Any) -> list[Block]:
+    """What `show` would print."""
+    token = _collector.set(blocks := list[Block]())
+    try:
+        show(record)
+    finally:
+        _collector.reset(token)
+    return blocks
+
+
+def put(block: Block) -> None:
+    """At a terminal, a line is folded between words under its own indent. A table is never folded."""
+    if (blocks := _collector.get()) is not None:
+        blocks.append(block)
+        return
+    console, line = Console(soft_wrap=True), visible(block.text)
+    if not block.rows:
         indent = " " * (len(line) - len(line.lstrip(" ")) + 2)
-        line = textwrap.fill(line, min(console.width, 120), subsequent_indent=indent, break_on_hyphens=False)
-    console.print(Text(line, style=style))
+        folded = textwrap.fill(line, min(console.width, 120), subsequent_indent=indent, break_on_hyphens=False)
+        console.print(Text(folded if console.is_terminal and "\n" not in line else line, style=block.style))
+    lines = [[_one_line(cell) for cell in row] for row in block.rows]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for number, cells in enumerate(lines):
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(cells, widths, strict=True)]
+        padded = [
+            cell + gap if k < block.left else gap + cell for k, (cell, gap) in enumerate(zip(cells, gaps, strict=True))
+        ]
+        console.print(Text("  " + "  ".join(padded).rstrip(), style="" if number else "dim"))
 
 
 def heading(text: str) -> None:
@@ -40,7 +72,7 @@ def heading(text: str) -> None:
 
 def tell(text: str) -> None:
     """A line on standard error."""
-    print(_tamed(text), file=sys.stderr, flush=True)
+    print(visible(text), file=sys.stderr, flush=True)
 
 
 def notice(text: str) -> None:
@@ -50,16 +82,6 @@ def notice(text: str) -> None:
 def names(labels: Sequence[object], most: int = 6) -> str:
     shown = ", ".join(map(_one_line, labels[:most]))
     return shown if len(labels) <= most else f"{shown} and {len(labels) - most:,} more"
-
-
-def table(header: Sequence[object], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:
-    """Aligned columns, never wrapped. The first `left` are text, and the others are set to the right."""
-    lines = [[_one_line(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for number, line in enumerate(lines):
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
-        cells = [cell + gap if k < left else gap + cell for k, (cell, gap) in enumerate(zip(line, gaps, strict=True))]
-        say("  " + "  ".join(cells).rstrip(), "" if number else "dim", fold=False)
 
 
 def finish(record: dict[str, Any], as_json: bool, show: Callable[[dict[str, Any]], None]) -> None:
@@ -106,8 +128,4 @@ def moving_bounds() -> Iterator[Callable[[Progress], None]]:
 
 
 def _one_line(cell: object) -> str:
-    return _tamed(str(cell)).replace("\n", "\\n")
-
-
-def _tamed(text: str) -> str:
-    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    return visible(str(cell)).replace("\n", "\\n")

@@ -9,6 +9,7 @@ import pandas as pd
 
 from prefopt.dimension.check import check_ranks
 from prefopt.dimension.result import utility_table
+from prefopt.display import Displayed
 from prefopt.errors import SolverError
 from prefopt.order.poset import Ints
 from prefopt.order.preorder import Preorder, quotient_of
@@ -18,12 +19,14 @@ MOST_LISTED = 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class ApproximateUtility:
+class ApproximateUtility(Displayed):
     """A utility of `objectives` columns that keeps every preference and tie, and orders `upper` incomparable pairs.
 
     That was checked. No such utility orders fewer than `lower`, and `lower_source` says why: "trivial", "dimension",
     "cliques" or "cpsat". `wrong` lists up to 10,000 of the pairs, with the item that the utility prefers first.
     """
+
+    _also_shown = ("utility",)
 
     status: Status
     stopped: Stopped

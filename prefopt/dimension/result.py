@@ -9,6 +9,7 @@ import pandas as pd
 
 from prefopt.dimension.bounds import Bounds
 from prefopt.dimension.check import check_ranks, is_clique, item_index
+from prefopt.display import Displayed
 from prefopt.errors import SolverError
 from prefopt.order.preorder import Preorder, class_labels, quotient_of
 from prefopt.order.quotient import positions
@@ -16,7 +17,7 @@ from prefopt.status import Status, Stopped
 
 
 @dataclass(frozen=True, eq=False)
-class DimensionResult:
+class DimensionResult(Displayed):
     """Bounds on the dimension, with the evidence for each.
 
     `utility` has a row per item and `upper` columns, and its Pareto order was checked to be exactly the order.
@@ -26,6 +27,8 @@ class DimensionResult:
     have whole weights that fewer extensions cannot carry. "orientation" is the polynomial test for dimension 2.
     "cpsat" and "milp" are a solver's word.
     """
+
+    _also_shown = ("utility",)
 
     status: Status
     stopped: Stopped

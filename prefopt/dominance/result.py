@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from prefopt.display import Displayed
 from prefopt.dominance.lotteries import Contest
 from prefopt.dominance.transport import transport_plan
 from prefopt.mdp.policy import Policy
@@ -18,12 +19,14 @@ from prefopt.status import Status, Stopped
 
 
 @dataclass(frozen=True, eq=False)
-class DominanceResult:
+class DominanceResult(Displayed):
     """Whether the first lottery dominates the second.
 
     `deficit` is the most by which the second outweighs the first on an up-set, and is 0 exactly when `weak` holds.
     The numbers are Fractions if both lotteries were exact.
     """
+
+    _also_shown = ("upset", "transport")
 
     weak: bool
     strict: bool
@@ -72,8 +75,10 @@ def upward_moves(result: DominanceResult) -> dict[tuple[Hashable, Hashable], Num
 
 
 @dataclass(frozen=True, eq=False)
-class DominanceMatrix:
+class DominanceMatrix(Displayed):
     """`pairs[first, second]` says whether `first` dominates `second`. It lacks some only if the run was cut short."""
+
+    _also_shown = ("undominated", "deficits")
 
     names: tuple[Hashable, ...]
     stopped: Stopped
@@ -98,7 +103,7 @@ class DominanceMatrix:
 
 
 @dataclass(frozen=True, eq=False)
-class OptimalityResult:
+class OptimalityResult(Displayed):
     """Whether any policy strictly dominates this one. `optimal` is None if the run was cut short.
 
     After a yes, `policy` maximises `utility`, which respects every preference and tie. After a no, `better_policy`
@@ -106,6 +111,8 @@ class OptimalityResult:
     was checked in rational arithmetic; otherwise it holds within the tolerance. With `unnamed_mass` above 0, "optimal"
     means only that the stated preferences do not rule the policy out.
     """
+
+    _also_shown = ("distribution", "better_distribution")
 
     optimal: bool | None
     exact: bool

@@ -33,6 +33,9 @@ def read_grid(path: Path, sheet: str | None, notices: list[str]) -> tuple[pd.Dat
 
 def _delimited(path: Path) -> tuple[pd.DataFrame, str]:
     text = read_text(path)
+    # A table copied out of a chat or a README may still be in its code fence.
+    if fenced := re.fullmatch(r"(?s)```\w*(\n.*\n)```\s*", text) if text.startswith("```") else None:
+        text = fenced[1]
     if stated := re.match(r'"?sep=([\t;|,])"?[\t;|,]*\n', text):
         text = text[stated.end() - 1 :]
     sample = text[: 1 << 20]

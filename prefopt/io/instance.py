@@ -49,7 +49,7 @@ def load_instance(path: Path, cycles: str = "error") -> Instance:
     mdp = MDP(
         rows.states, rows.actions, rows.horizon, initial=rows.initial, transitions=transitions, terminal=rows.terminal
     )
-    policies = {name: _policy(name, rules, mdp) for name, rules in content.policies.items()}
+    policies = {name: policy_from_rows(name, rules, mdp) for name, rules in content.policies.items()}
     return _with_preferences(mdp, content.preferences, policies, cycles)
 
 
@@ -95,7 +95,7 @@ def _by_key(place: str, entries: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
     return table
 
 
-def _policy(name: str, rows: list[schema.Rule], mdp: MDP) -> Policy:
+def policy_from_rows(name: str, rows: list[schema.Rule], mdp: MDP) -> Policy:
     def key(number: int, row: schema.Rule) -> tuple[Any, str]:
         if row.history is not None and row.stage not in (None, len(row.history) + 1):
             raise InputError(

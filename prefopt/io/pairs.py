@@ -38,6 +38,8 @@ def read_pairs(table: Table, options: ReadOptions, repair: dict[str, Any] | None
     ]
     nouns = {">": "preference", "=": "tie", "?": "incomparable pair"}
     counts = ", ".join(counted(int(np.sum(stated.signs == sign)), noun) for sign, noun in nouns.items())
+    if alone := int(np.sum(~compared)):
+        counts += f", {counted(alone, 'item')} declared alone"
     summary = f"a pairs table ({first.name} > {second.name}) with {counts}, closed transitively"
     return Reading(table.path, options, "pairs", summary, order, notices, repair=repair)
 

@@ -1,5 +1,6 @@
 """Score tables: a row per item and a column per criterion."""
 
+import math
 from decimal import Decimal
 
 import numpy as np
@@ -32,9 +33,13 @@ def read_scores(table: Table, options: ReadOptions) -> Reading:
         labels = np.array([f"row {row}" for row in table.rows], dtype=object)
     if names is not None and (group is None or options.id is not None):
         labels = row_names(table, names)
-        if folded(labels[-1]) in _SUMMARY_ROWS:
-            notices.append(f"The last row, {labels[-1]!r}, was read as an item. Delete it if it sums up the others.")
+        if options.id is None and all(map(is_number, labels)) and folded(names.name) not in _NAMING_HEADERS:
+            notices.append(f"The numbers under {names.name!r} name the rows, and are no criterion. --id changes that.")
     scores = parse_columns(table, criteria, options.decimal)
+    if folded(labels[-1]) in _SUMMARY_ROWS:
+        if any(map(_sums_up, scores)):
+            raise table.error(len(table) - 1, f"{labels[-1]!r} sums up the rows above it, and is no item. Delete it.")
+        notices.append(f"The last row, {labels[-1]!r}, was read as an item. Delete it if it sums up the others.")
     kept = _settle_missing(table, options, labels, criteria, scores, minimized, notices)
     frame = pd.DataFrame({position: column[kept] for position, column in enumerate(scores)}, index=labels[kept])
     order = Preorder.from_scores(frame, minimize=[criteria.index(column) for column in minimized])
@@ -91,6 +96,14 @@ def row_names(table: Table, names: Column) -> np.ndarray:
     return names.cells
 
 
+def _sums_up(column: np.ndarray) -> bool:
+    """Whether the last number is the total or the mean of two or more above it."""
+    *above, last = (math.nan if value is None or abs(value) > 1e300 else float(value) for value in column)
+    return len(set(above)) > 1 and any(
+        math.isclose(last, sum(above) / count, rel_tol=1e-3) for count in (1, len(above))
+    )
+
+
 def _mostly_text(column: Column) -> bool:
     return 2 * sum(map(is_number, column.values)) < len(column.values)
 
@@ -108,6 +121,11 @@ def _criteria(table: Table, options: ReadOptions, taken: list[Column | None], no
             "or a votes table (left, right, winner). Rename them, or say what the table is with --as.",
         )
     for column in others:
+        if column in criteria and folded(column.name) in _NAMING_HEADERS and _mostly_text(column):
+            message = (
+                f"the column {column.name!r} seems to name the rows, but is not the first. Give --id {column.name}."
+            )
+            raise refusal(table.path, table.header_row, message)
         if column not in criteria:
             example = next((value for value in column.values if not is_missing(value)), None)
             held = "is empty" if example is None else f"holds text such as {example!r}"

@@ -18,6 +18,7 @@ def order_record(job: Job) -> Record:
         "width": order.width,
         "height": order.height,
         "unasked": order.unasked,
+        "undecided": order.undecided,
         "maximal": list(order.maximal),
         "antichain": list(order.antichain),
         "ties": [list(tied) for tied in order.classes if len(tied) > 1] if poset.size < len(order) else [],
@@ -37,6 +38,7 @@ def dimension_record(job: Job) -> Record:
         "seconds": round(result.seconds, 4),
         "width": result.order.width,
         "unasked": result.order.unasked,
+        "undecided": result.order.undecided,
         "utility": dict(zip(result.order.items, result.utility.to_numpy().tolist(), strict=True)),
     }
 
@@ -75,6 +77,7 @@ def approximation_record(result: ApproximateUtility) -> Record:
         "method": result.method,
         "seconds": round(result.seconds, 4),
         "unasked": result.order.unasked,
+        "undecided": result.order.undecided,
         "utility": dict(zip(result.order.items, result.utility.to_numpy().tolist(), strict=True)),
     }
 

@@ -4,8 +4,10 @@ from typing import Any
 
 from prefopt.backends.run import Run
 from prefopt.dominance.result import DominanceResult, OptimalityResult, upward_moves
+from prefopt.dominance.solve import compare_lotteries
 from prefopt.io.documents import exact_text
 from prefopt.io.write_instance import policy_rows
+from prefopt.mdp.instance import whole_order
 from prefopt.mdp.probability import Distribution
 from prefopt.pipeline.job import Job, Record
 
@@ -37,19 +39,18 @@ def _pair(result: DominanceResult, job: Job) -> Record:
     }
     if not job.certificates:
         return record
-    moves = [[*pair, exact_text(mass)] for pair, mass in upward_moves(result).items()]
-    exact = {"deficit": exact_text(result.deficit), "transport": moves, "utility": _texts(result.utility)}
+    exact = {"deficit": exact_text(result.deficit), "transport": _moves(result), "utility": _texts(result.utility)}
     return record | {"exact": exact}
 
 
 def optimality_record(job: Job) -> Record:
     with Run() as run:
-        policies = {name: verdict_record(result) for name, result in job.optimality.items()}
+        policies = {name: verdict_record(result, job) for name, result in job.optimality.items()}
         stopped = run.stopped(all(result.optimal is not None for result in job.optimality.values()))
     return {"stopped": stopped.value, "unnamed": job.instance.unnamed, "policies": policies}
 
 
-def verdict_record(result: OptimalityResult) -> Record:
+def verdict_record(result: OptimalityResult, job: Job) -> Record:
     tables = {name: getattr(result, name) for name in _DISTRIBUTIONS}
     return {
         "optimal": result.optimal,
@@ -59,7 +60,19 @@ def verdict_record(result: OptimalityResult) -> Record:
         "policy": policy_rows(result.policy),
         "better_policy": result.better_policy and policy_rows(result.better_policy),
         "exact": {name: _texts(table) for name, table in tables.items()},
+        "transport": _improvement(result, job) if result.optimal is False and job.certificates else None,
     }
+
+
+def _improvement(result: OptimalityResult, job: Job) -> list[list[Any]]:
+    """The plan that moves the policy's distribution up to the better policy's."""
+    better = result.better_distribution if result.exact else _floats(result.better_distribution)
+    own = result.distribution if result.exact else _floats(result.distribution)
+    return _moves(compare_lotteries(whole_order(job.instance), better, own))
+
+
+def _moves(result: DominanceResult) -> list[list[Any]]:
+    return [[*pair, exact_text(mass)] for pair, mass in upward_moves(result).items()]
 
 
 def _floats(table: Distribution | None) -> dict[Any, float] | None:

@@ -7,6 +7,7 @@ from prefopt.errors import LimitError
 from prefopt.pipeline.job import Job, Record
 from prefopt.pipeline.policies import verdict_record
 from prefopt.reward.loss import frontier_loss
+from prefopt.reward.result import RewardResult
 from prefopt.reward.solve import induced_policy
 
 _LISTED = 100
@@ -22,7 +23,7 @@ def markov_record(job: Job) -> Record:
         "margin": result.margin,
         "lower": result.lower,
         "upper": result.upper,
-        **_axes(job),
+        **axes(job),
         "reward": None if result.reward is None else result.reward.tolist(),
         "witness": [comparison._asdict() for comparison in result.witness] or None,
         "explanation": result.explanation,
@@ -34,22 +35,12 @@ def reward_record(job: Job) -> Record:
         fit = job.reward
         record = {
             "status": fit.status.value,
-            "eta": fit.eta,
             "lower": fit.lower,
             "min_gap": fit.min_gap,
-            "objectives": fit.objectives,
             "realizer_source": fit.realizer_source,
             "method": fit.method,
-            **_axes(job),
-            "reward": fit.reward.tolist(),
-            "offset": fit.offset.tolist(),
-            "utility": dict(zip(fit.order.items, fit.utility.to_numpy().tolist(), strict=True)),
-            "constant": fit.constant,
-            "rank_agreement": fit.rank_agreement,
-            "wrong_count": fit.wrong_count,
-            "wrong": [pair._asdict() for pair in fit.wrong],
-            "unvisited": fit.unvisited.tolist(),
-            "indistinguishable": [list(pair) for pair in fit.indistinguishable[:_LISTED]],
+            **axes(job),
+            **fit_facts(fit),
             "unnamed": job.instance.unnamed,
         }
         record |= _consequences(job)
@@ -57,7 +48,27 @@ def reward_record(job: Job) -> Record:
         return record | {"stopped": run.stopped(fit.stopped == "finished" and not cut_short).value}
 
 
-def _axes(job: Job) -> Record:
+def fit_facts(fit: RewardResult) -> Record:
+    """All that follows from the utility and the reward alone."""
+    try:
+        wrong = [pair._asdict() for pair in fit.wrong]
+        pairs: Record = {"rank_agreement": fit.rank_agreement, "wrong_count": fit.wrong_count, "wrong": wrong}
+    except LimitError:
+        pairs = {"rank_agreement": None, "wrong_count": None, "wrong": []}
+    return {
+        "eta": fit.eta,
+        "objectives": fit.objectives,
+        "reward": fit.reward.tolist(),
+        "offset": fit.offset.tolist(),
+        "utility": dict(zip(fit.order.items, fit.utility.to_numpy().tolist(), strict=True)),
+        "constant": fit.constant,
+        **pairs,
+        "unvisited": fit.unvisited.tolist(),
+        "indistinguishable": [list(pair) for pair in fit.indistinguishable[:_LISTED]],
+    }
+
+
+def axes(job: Job) -> Record:
     mdp = job.instance.mdp
     return {"stationary": job.stationary, "states": list(mdp.states), "actions": list(mdp.actions)}
 
@@ -65,7 +76,7 @@ def _axes(job: Job) -> Record:
 def _consequences(job: Job) -> Record:
     """The verdict on the policy that the reward induces, and the cost of approximating. Each may be None."""
     try:
-        policy = verdict_record(induced_policy(job.instance, job.reward, **job.allowance))
+        policy = verdict_record(induced_policy(job.instance, job.reward, **job.allowance), job)
         loss = None if job.instance.unnamed else dataclasses.asdict(frontier_loss(job.instance, job.reward))
     except LimitError:
         return {"policy": None, "loss": None}

@@ -58,7 +58,11 @@ def is_conflict(order: Preorder, design: Design, witness: Sequence[tuple[object,
     ahead in some objective, while the rest keep it at least level in all.
     """
     balance = np.zeros(design.matrix.shape[1], dtype=object)
-    meaning = {">": [Relation.BETTER], "=": [Relation.TIED], "?": [Relation.INCOMPARABLE, Relation.UNASKED]}
+    meaning = {
+        ">": [Relation.BETTER],
+        "=": [Relation.TIED],
+        "?": [Relation.INCOMPARABLE, Relation.UNDECIDED, Relation.UNASKED],
+    }
     for first, sign, second, weight in witness:
         if type(weight) is not int or weight <= 0 or order.compare(first, second) not in meaning.get(sign, []):
             return False

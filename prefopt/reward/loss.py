@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from prefopt.backends.run import Expired, Run
+from prefopt.display import Displayed
 from prefopt.errors import InputError, counted
 from prefopt.mdp.instance import Instance, subject_of
 from prefopt.reward.frontier import Best, Planner, leaf_values, normal
@@ -19,7 +20,7 @@ _BISECTIONS = 55
 
 
 @dataclass(frozen=True)
-class FrontierLoss:
+class FrontierLoss(Displayed):
     """L lies between `lower` and `upper`, which meet for one or two objectives.
 
     The bounds rise in the order listed: the range of J(u − û) over policies, the span of u − û over trajectories, both

@@ -11,6 +11,7 @@ import pandas as pd
 
 from prefopt.dimension.check import UtilityCheck, WrongPair
 from prefopt.dimension.result import utility_table
+from prefopt.display import Displayed
 from prefopt.errors import InputError
 from prefopt.mdp.model import MDP
 from prefopt.order.poset import Ints
@@ -26,13 +27,15 @@ _NOISE = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
-class RewardResult:
+class RewardResult(Displayed):
     """A reward (H, S, A, m) whose returns, plus `offset`, are as near as can be to `utility`.
 
     `eta` is the squared error. No fit with this realizer and `min_gap` has an error below `lower`, and the status is
     `optimal` when the two meet. Another realizer may do better. `realizer_source` says which one was used: "total",
     "markov", "search", "minimum", "width", "given", or "utility" when the utility itself was given.
     """
+
+    _also_shown = ("rank_agreement", "to_frame")
 
     eta: float
     lower: float

@@ -27,6 +27,7 @@ SAVED_FORMS = {
     "multi-line": 'name,speed,cost,note\ncafé,1.75,2,"two\nlines, here"\nNA,2.5,3,\n007,0.5,10,ok\n',
     "index": ",name,speed,cost\n0,café,1.75,2\n1,NA,2.5,3\n2,007,0.5,10\n",
     "names as index": CLEAN.replace("name", ""),
+    "fenced": f"```csv\n{CLEAN}```\n",
     "header twice": CLEAN.replace("007", "name,speed,cost\n007"),
 }
 
@@ -109,6 +110,8 @@ def test_kind_overrides_the_guess_and_cycles_can_merge(save):
         ("name,speed\nfig,1\n\nkiwi,\n", ["row 4", "'kiwi'", "'speed'", "--missing"]),
         ("name,speed\nfig,1\nkiwi,fast\nlime,slow\n", ["row 3", "'fast'", "'speed'"]),
         ("name,speed\nfig,1\nfig,2\n", ["row 3", "'fig'", "row 2"]),
+        ("name,x\nfig,1\nkiwi,2\nTotal,3\n", ["row 4", "sums up"]),
+        ("x,name\n1,007\n2,fig\n3,kiwi\n", ["row 1", "--id name"]),
         ("name,x,x\nfig,1,2\n", ["two columns"]),
         ("name,x\nfig,5%\nkiwi,7\n", ["row 3", "one unit"]),
         ("name;x\nfig;1,234\n", ["row 2", "--decimal"]),

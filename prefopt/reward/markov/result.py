@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from prefopt.display import Displayed
 from prefopt.status import Status, Stopped
 
 
@@ -19,7 +20,7 @@ class Comparison(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class MarkovResult:
+class MarkovResult(Displayed):
     """What a Markov reward can express. A question left open by a time limit is None.
 
     `consistent`: a scalar reward respects every preference and tie. `margin` is the widest smallest gap that one can
@@ -27,6 +28,8 @@ class MarkovResult:
     fewest is between `lower` and `upper`. `reward` (H, S, A, m) is the representing one, or else a consistent one.
     After a no, the first trajectories of `witness` make, with their weights, the same visits as the second ones.
     """
+
+    _also_shown = ("explanation",)
 
     consistent: bool | None
     representable: bool | None

@@ -1,0 +1,121 @@
+"""The Hasse diagram: a node for each class, better ones higher, and a line for each cover."""
+
+import textwrap
+from pathlib import Path
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from prefopt import limits
+from prefopt.display import visible
+from prefopt.errors import InputError
+from prefopt.files import replacing
+from prefopt.order.poset import Poset
+from prefopt.order.preorder import Preorder, quotient_of
+from prefopt.order.quotient import positions
+from prefopt.report.canvas import ACCENT, INK, MUTED, blank, plain, save
+
+_SWEEPS = 12
+_BOXED_WIDTH, _LABELLED_WIDTH, _LABELLED_HEIGHT = 8, 45, 30
+_SHOWN_TIES = 3
+_BOWED_LINES = 300
+
+
+def hasse_diagram(order: Preorder) -> Figure:
+    """Labels are drawn while they fit: in boxes, then upright, and past 45 in a row not at all."""
+    poset = quotient_of(order).poset
+    limits.DRAWN_LINES.require(poset.size, "This diagram has at least")
+    limits.DRAWN_LINES.require(poset.size + len(poset.covers), "This diagram has")
+    points = np.column_stack([_across(poset), -poset.depth])
+    widest, levels = int(np.bincount(poset.depth).max()), order.height
+    labelled = widest <= _LABELLED_WIDTH and levels <= _LABELLED_HEIGHT
+    boxed = widest <= _BOXED_WIDTH
+    row = 0.85 if boxed else 1.7 if labelled else 0.7
+    figure = blank(min(11, 2 + 1.35 * widest), min(0.4 + row * levels, 26 if labelled else 9))
+    axes = figure.subplots()
+    thin = min(1.0, 25 / np.sqrt(len(poset.covers) + 1))
+    axes.add_collection(
+        LineCollection(list(_lines(points[poset.covers], widest)), colors=MUTED, linewidths=thin, zorder=1)
+    )
+    if labelled:
+        box = {
+            "boxstyle": f"round,pad={0.35 if boxed else 0.15}",
+            "facecolor": "#eef4fb",
+            "edgecolor": ACCENT,
+            "linewidth": 0.7,
+        }
+        for (x, y), tied in zip(points, order.classes, strict=True):
+            text = (
+                textwrap.fill(plain(_name(tied), 54), 18, break_long_words=False) if boxed else plain(_name(tied), 20)
+            )
+            axes.text(
+                x,
+                y,
+                text,
+                ha="center",
+                va="center",
+                size=9 if boxed else 8,
+                rotation=0 if boxed else 90,
+                color=INK,
+                bbox=box,
+            )
+    else:
+        axes.scatter(points[:, 0], points[:, 1], s=max(2, 40 / np.log2(poset.size + 1)), color=ACCENT, zorder=2)
+    axes.set(xlim=(0, 1), ylim=(0.5 - levels, 0.5))
+    axes.axis("off")
+    return figure
+
+
+def to_dot(order: Preorder) -> str:
+    """The diagram as Graphviz source, with whole labels and no limit on size."""
+    lines = ["digraph order {", "  node [shape=box, style=rounded];"]
+    for element, tied in enumerate(order.classes):
+        label = visible(" = ".join(map(str, tied))).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+        lines.append(f'  {element} [label="{label}"];'.replace("\n", "\\n"))
+    lines += [f"  {better} -> {worse};" for better, worse in quotient_of(order).poset.covers.tolist()]
+    return "\n".join([*lines, "}", ""])
+
+
+def write_diagram(order: Preorder, path: Path) -> None:
+    kind = path.suffix.lower()[1:]
+    if kind not in ("svg", "png", "dot"):
+        raise InputError(f"{path}: a diagram is saved as SVG, PNG or DOT. End the name in .svg, .png or .dot.")
+    with replacing(path) as draft:
+        if kind == "dot":
+            draft.write_text(to_dot(order), encoding="utf-8")
+        else:
+            save(hasse_diagram(order), draft, kind)
+
+
+def _lines(ends: np.ndarray, widest: int) -> np.ndarray:
+    """A line that skips a level bows aside, so that it does not seem to join the nodes that it passes."""
+    along = np.linspace(0, 1, 9 if len(ends) <= _BOWED_LINES else 2)
+    lines = ends[:, :1] + along[:, None] * (ends[:, 1:] - ends[:, :1])
+    skips = ends[:, 0, 1] - ends[:, 1, 1] > 1
+    inward = np.where(ends[:, :, 0].mean(axis=1) > 0.5, -1, 1)
+    lines[..., 0] += np.outer(skips * inward, along * (1 - along)) * 1.8 / widest
+    return lines
+
+
+def _name(tied: tuple[object, ...]) -> str:
+    return " = ".join(map(str, tied[:_SHOWN_TIES])) + (f" = … ({len(tied)})" if len(tied) > _SHOWN_TIES else "")
+
+
+def _across(poset: Poset) -> np.ndarray:
+    """Each level evenly spread over (0, 1), sorted by the mean place of neighbours above and below in turn."""
+    depth, (better, worse) = poset.depth, poset.covers.T
+    sizes = np.bincount(depth)
+    starts = np.cumsum(sizes) - sizes
+
+    def spread(keys: np.ndarray) -> np.ndarray:
+        return (positions(np.lexsort((keys, depth))) - starts[depth] + 0.5) / sizes[depth]
+
+    best = place = spread(np.arange(poset.size))
+    for sweep in range(2 * _SWEEPS):
+        pulled, pulling = (worse, better) if sweep % 2 == 0 else (better, worse)
+        # A little weight on its own place keeps a node with no such neighbours where it is.
+        totals = np.bincount(pulled, place[pulling], poset.size) + 0.01 * place
+        place = spread(totals / (np.bincount(pulled, minlength=poset.size) + 0.01))
+        best = min(best, place, key=lambda across: abs(across[better] - across[worse]).sum())
+    return best

@@ -1,0 +1,121 @@
+"""Pictures of utilities, bounds, dominance, rewards and frontiers."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from prefopt.dimension.result import DimensionResult
+from prefopt.dominance.result import DominanceMatrix
+from prefopt.mdp.model import MDP
+from prefopt.report.canvas import ACCENT, INK, MUTED, blank, plain
+from prefopt.reward.frontier import Frontier
+from prefopt.reward.result import RewardResult
+
+_NAMED = 40
+_MOST_LINES, _MOST_OBJECTIVES, _MOST_PANELS = 1000, 24, 4
+_MOST_NUMBERS = 200
+
+
+def utility_plot(utility: pd.DataFrame) -> Figure:
+    """A line for each item across the objectives. Two items are ordered exactly when their lines never cross."""
+    shown = utility.iloc[:: -(-len(utility) // _MOST_LINES), :_MOST_OBJECTIVES].astype(float)
+    named = len(shown) <= _NAMED
+    figure = blank(min(10, 3.5 + 1.2 * shown.shape[1]), max(2.6, 0.8 + 0.2 * len(shown)) if named else 4.5)
+    axes = figure.subplots()
+    style: dict[str, Any] = (
+        {"marker": "o", "markersize": 3, "linewidth": 1} if named else {"color": ACCENT, "linewidth": 0.3, "alpha": 0.4}
+    )
+    axes.plot(shown.to_numpy().T, **style)
+    axes.set_xticks(range(shown.shape[1]), map(plain, shown.columns))
+    if named:
+        levels = (
+            shown.index.to_series().groupby(shown.iloc[:, 0].to_numpy()).agg(lambda tied: " = ".join(map(str, tied)))
+        )
+        axes.set_yticks(levels.index, [plain(name, 36) for name in levels], size=8)
+    if shown.shape != utility.shape:
+        axes.set_title(
+            f"{len(shown):,} of {len(utility):,} items, {shown.shape[1]} of {utility.shape[1]} objectives", size=9
+        )
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def bounds_plot(results: Mapping[str, DimensionResult | int]) -> Figure:
+    """How many objectives each method uses, against the best lower bound that any of them proves."""
+    uppers = [result if isinstance(result, int) else result.upper for result in results.values()]
+    lower = max((result.lower for result in results.values() if not isinstance(result, int)), default=1)
+    figure = blank(7, 1 + 0.4 * len(uppers))
+    axes = figure.subplots()
+    bars = axes.barh(list(map(plain, results)), uppers, color=[ACCENT if upper == lower else MUTED for upper in uppers])
+    axes.bar_label(bars, padding=6)
+    axes.axvline(lower, color=INK, linestyle="--", linewidth=1)
+    axes.set(xlabel=f"objectives (dashed: at least {lower} are needed)", xlim=(0, 1.12 * max(uppers)))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.invert_yaxis()
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def dominance_plot(matrix: DominanceMatrix) -> Figure:
+    """How far each row is from dominating each column."""
+    names, deficits = matrix.names, matrix.deficits.to_numpy().copy()
+    np.fill_diagonal(deficits, np.nan)
+    side = min(9, 2.4 + 0.6 * len(names))
+    figure = blank(side + 1.2, side - 0.4)
+    axes = figure.subplots()
+    figure.colorbar(axes.imshow(deficits, cmap="Oranges", vmin=0, vmax=1), label="deficit", shrink=0.7)
+    _name_axes(axes, names, names)
+    for (one, other), result in matrix.pairs.items() if len(matrix.pairs) <= _MOST_NUMBERS else ():
+        text = "beats" if result.strict else "equals" if result.weak else f"{float(result.deficit):.2g}"
+        colour = ACCENT if result.weak else "white" if result.deficit > 0.55 else INK
+        axes.text(names.index(other), names.index(one), text, ha="center", va="center", size=8, color=colour)
+    return figure
+
+
+def reward_plot(fit: RewardResult, mdp: MDP | None = None) -> Figure:
+    """A heat map for each of the first four objectives, with stages across. Entries that nothing visits are grey."""
+    horizon, states, actions, objectives = fit.reward.shape
+    values = fit.reward.copy()
+    values[tuple(fit.unvisited.T)] = np.nan
+    table = values.reshape(horizon, states * actions, objectives)
+    choices = [
+        f"{s} / {a}" for s in (mdp.states if mdp else range(states)) for a in (mdp.actions if mdp else range(actions))
+    ]
+    panels, reach = min(objectives, _MOST_PANELS), float(abs(fit.reward).max()) or 1.0
+    figure = blank(min(11, 2.6 + panels * (0.8 + 0.55 * horizon)), min(10, 1.3 + 0.3 * len(choices)))
+    for objective, axes in enumerate(figure.subplots(1, panels, sharey=True, squeeze=False)[0]):
+        axes.set(facecolor="#d9dee3", title=f"r{objective + 1}", xlabel="stage")
+        image = axes.imshow(table[..., objective].T, cmap="RdBu", vmin=-reach, vmax=reach, aspect="auto")
+        _name_axes(axes, choices, range(1, horizon + 1))
+        for (stage, choice), value in np.ndenumerate(table[..., objective]) if table.size <= _MOST_NUMBERS else ():
+            if np.isfinite(value):
+                colour = "white" if abs(value) > 0.6 * reach else INK
+                axes.text(stage, choice, f"{value:z.2f}", ha="center", va="center", size=8, color=colour)
+    figure.colorbar(image, ax=figure.axes, shrink=0.8)
+    return figure
+
+
+def frontier_plot(frontiers: Mapping[str, Frontier], points: Mapping[Any, Sequence[float]] | None = None) -> Figure:
+    """Pareto frontiers of two objectives, with any named policies' expected values marked."""
+    figure = blank(6, 4.2)
+    axes = figure.subplots()
+    lines = [axes.plot(*frontier.points.T, marker="o", markersize=4)[0] for frontier in frontiers.values()]
+    for name, point in (points or {}).items():
+        axes.plot(*point, marker="x", color=INK)
+        axes.annotate(plain(name), (point[0], point[1]), xytext=(5, 5), textcoords="offset points", size=8)
+    axes.set(xlabel="expected objective 1", ylabel="expected objective 2")
+    axes.margins(0.18)
+    figure.legend(lines, map(plain, frontiers), loc="outside upper center", ncols=len(lines))
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def _name_axes(axes: Any, rows: Sequence[object], columns: Sequence[object]) -> None:
+    down, across = (range(0, len(names), -(-len(names) // _NAMED)) for names in (rows, columns))
+    axes.set_yticks(down, [plain(rows[k]) for k in down], size=8)
+    slanted = {"rotation": 35, "ha": "right"} if max(len(str(name)) for name in columns) > 3 else {}
+    axes.set_xticks(across, [plain(columns[k]) for k in across], size=8, **slanted)

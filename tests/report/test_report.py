@@ -1,0 +1,84 @@
+import os
+import shutil
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+import prefopt
+from prefopt import generators, report
+
+COURIER = Path(__file__).parents[2] / "instances/examples/courier.json"
+HOSTILE = ["<script>document.title='owned'</script>", "[/bold]", "$\\frac$", 'say "hi" \\N &amp;', "bell\x07", "日本"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = os.environ.get("PREFOPT_BROWSER") or next(
+        filter(None, map(shutil.which, ("chromium", "google-chrome"))), None
+    )
+    if not program:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("no Chromium on PATH or in PREFOPT_BROWSER")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def hostile(tmp_path):
+    prefopt.write_order(prefopt.Preorder.from_pairs(("top", label) for label in HOSTILE), tmp_path / "hostile.csv")
+    return tmp_path / "hostile.csv"
+
+
+@pytest.mark.parametrize(("case", "pictures"), [("hostile", 3), ("lattice", 3), ("mdp", 6)])
+def test_the_page_in_a_browser(browser, cli, tmp_path, hostile, case, pictures):
+    path = {"hostile": hostile, "mdp": COURIER, "lattice": tmp_path / "lattice.csv"}[case]
+    prefopt.write_order(generators.boolean_lattice(9), tmp_path / "lattice.csv")
+    cli.text("solve", path, "--report", tmp_path / "report.html")
+    page, events = browser.new_page(viewport={"width": 420, "height": 800}), []
+    page.on("request", lambda request: events.append(request.url.split(":")[0]))
+    page.on("console", lambda message: events.append(message.text))
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.title() == f"{path.name} · prefopt" and set(events) <= {"file", "data"}
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * pictures
+    assert page.evaluate("document.documentElement.scrollWidth") <= 420
+    if case == "hostile":
+        assert all(label.replace("\x07", "\\x07") in page.inner_text("#dimension") for label in HOSTILE)
+    if case == "mdp":
+        page.click("#dominance summary")
+        assert "0.75 from early but shaken twice to prompt and settled" in page.inner_text("#dominance")
+
+
+def test_diagrams_keep_labels_as_text(cli, tmp_path, hostile):
+    for kind in ("svg", "png", "dot"):
+        cli.text("order", hostile, "--plot", tmp_path / f"order.{kind}")
+    texts = [node.text for node in ElementTree.parse(tmp_path / "order.svg").iter() if node.tag.endswith("text")]
+    assert "$\\frac$" in texts and "top" in texts
+    assert (tmp_path / "order.png").read_bytes().startswith(b"\x89PNG")
+    dot = (tmp_path / "order.dot").read_text(encoding="utf-8")
+    assert r'[label="say \"hi\" \\N &amp;amp;"]' in dot and dot.count("->") == len(HOSTILE)
+    assert ".svg" in cli.refusal("order", hostile, "--plot", tmp_path / "order.gif")
+
+
+def test_the_diagram_draws_each_cover_downward():
+    order = generators.partition_lattice(4)
+    (lines,) = report.hasse_diagram(order).axes[0].collections
+    assert len(lines.get_segments()) == len(order.covers)
+    assert all(line[0, 1] > line[-1, 1] for line in lines.get_segments())
+
+
+def test_results_display_in_a_notebook():
+    instance = prefopt.read_instance(COURIER)
+    order, steps = instance.order, instance.trajectory_array()
+    matrix, fit = prefopt.compare_policies(instance), prefopt.fit_reward(order, steps)
+    shown = {
+        "&lt;script&gt;": prefopt.order_dimension(prefopt.Preorder.from_pairs([HOSTILE[:2]])),
+        "lane then road": matrix,
+        "prompt and settled": matrix.pairs["lane then road", "hasty"],
+        "better_distribution": prefopt.policy_optimality(instance, "hasty"),
+        "rank_agreement": fit,
+        "is not ordered against": prefopt.markov_dimension(order, steps),
+        "paper_bound": prefopt.frontier_loss(instance, fit),
+    }
+    for words, result in shown.items():
+        assert words in result._repr_html_() and "<script>" not in result._repr_html_()
