@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from prefopt.backends.run import Run
+from prefopt.backends.sat import SLICE_SECONDS
 from prefopt.dimension.bounds import Bounds
 from prefopt.dimension.cases import settle_by_cases
 from prefopt.dimension.critical import CriticalPairs
@@ -85,4 +86,5 @@ class Search:
         if Walkers.fit(self._pairs):
             self._walkers = Walkers(self._pairs, self._bounds, self._run)
             while True:
-                yield _WALK_START if self._helpers else self._walkers.take_turn()
+                # With background threads at work, this one passes its turn.
+                yield SLICE_SECONDS if self._helpers else self._walkers.take_turn()
