@@ -1,0 +1,78 @@
+"""The manual's code runs, and what it refers to exists."""
+
+import contextlib
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import prefopt
+from prefopt import elicitation, generators, limits, report
+
+ROOT = Path(__file__).parents[1]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("*/README.md")])
+PAGES = [page for page in dict.fromkeys(PAGES) if not page.parent.name.startswith(".")]
+BLOCKS = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+# On the other pages, commands have placeholders for files.
+WITH_COMMANDS = [*ROOT.glob("docs/guides/*.md"), ROOT / "README.md", ROOT / "instances/README.md"]
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if "```python" in p.read_text("utf-8") or p in WITH_COMMANDS], ids=name_of
+)
+def test_the_code_runs(page, cli, tmp_path):
+    shutil.copytree(ROOT / "instances/examples", tmp_path / "instances/examples")
+    names, ran = {}, 0
+    with contextlib.chdir(tmp_path):
+        for language, code in BLOCKS.findall(page.read_text("utf-8")):
+            if language == "python":
+                exec(code, names)
+                ran += 1
+            for line in code.splitlines() if language == "sh" and page in WITH_COMMANDS else ():
+                if line.startswith("prefopt ") and ">" not in line and "FILE" not in line:
+                    cli.text(*shlex.split(line, comments=True)[1:])
+                    ran += 1
+    assert ran
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^)#]*)(?:#([^)]*))?\)", BLOCKS.sub("", page.read_text("utf-8"))):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_map_of_the_papers_names_real_tests():
+    sources = "".join(path.read_text("utf-8") for path in ROOT.glob("tests/**/*.py"))
+    named = re.findall(r"`(test_\w+)`", (ROOT / "docs/papers.md").read_text("utf-8"))
+    assert len(named) > 20 and [name for name in named if f"def {name}(" not in sources] == []
+
+
+@pytest.mark.parametrize(
+    ("module", "page"),
+    [
+        (prefopt, "docs/api.md"),
+        (report, "docs/api.md"),
+        (elicitation, "docs/elicitation.md"),
+        (generators, "instances/README.md"),
+    ],
+)
+def test_every_public_name_is_documented(module, page):
+    words = set(re.findall(r"\w+", (ROOT / page).read_text("utf-8")))
+    assert set(module.__all__) - words == set()
+
+
+def test_every_limit_is_stated():
+    stated = re.findall(r"\| ([\d,]+) \|", (ROOT / "docs/limits.md").read_text("utf-8"))
+    assert sorted(stated) == sorted(
+        f"{each.most:,}" for each in vars(limits).values() if isinstance(each, limits.Limit)
+    )
