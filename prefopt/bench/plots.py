@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from prefopt.bench.summary import ANSWERED
 
@@ -37,6 +38,7 @@ def plot_question(question: str, rows: pd.DataFrame) -> Figure:
         quality.scatter(place + np.linspace(-0.25, 0.25, len(values) + 2)[1:-1], values, s=14, color=f"C{place}")
     if (rows.seconds > 0).any() and any(len(line.get_xdata()) for line in speed.lines):
         speed.set_xscale("log")
+        speed.xaxis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter="{x:g}", minor_formatter=NullFormatter())
     speed.set(xlabel="seconds", ylabel="runs proved optimal" if question == "dimension" else "runs answered")
     speed.legend()
     quality.set_yscale("symlog", linthresh=1e-3 if measure == "upper" else 1)

@@ -26,6 +26,8 @@ def from_gymnasium(env: Any, horizon: int | None = None) -> Environment:
     core = getattr(env, "unwrapped", env)
     if not (hasattr(core, "P") and hasattr(core, "initial_state_distrib")):
         raise InputError(f"{core} is not tabular: it has no P and initial_state_distrib. Build an MDP by hand.")
+    if getattr(core, "fickle_passenger", False):
+        raise InputError("A fickle passenger's changes of mind are not in Taxi's table. Set fickle_passenger=False.")
     if horizon is None and (horizon := getattr(getattr(env, "spec", None), "max_episode_steps", None)) is None:
         raise InputError(f"{core} has no step limit of its own. Give a horizon.")
     states, actions = range(len(core.P)), range(len(core.P[0]))

@@ -15,7 +15,7 @@ from prefopt.mdp.model import MDP, reward_table
 from prefopt.mdp.policy import Policy, Trajectory
 from prefopt.mdp.preferences import Outcomes, Subject, Trajectories
 from prefopt.mdp.probability import Distribution, Number, as_mapping, require_known
-from prefopt.mdp.trajectories import as_array
+from prefopt.mdp.steps import as_array
 from prefopt.mdp.utilities import by_name, exact_returns, value_of
 from prefopt.order.poset import Ints, Poset
 from prefopt.order.preorder import Preorder, quotient_of

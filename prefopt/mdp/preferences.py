@@ -11,7 +11,7 @@ from prefopt.mdp.graph import DecisionGraph, history_tree, state_graph
 from prefopt.mdp.model import MDP
 from prefopt.mdp.policy import Policy, Trajectory
 from prefopt.mdp.probability import Number, exactly, require_known
-from prefopt.mdp.trajectories import RESERVED, canonical_key, checked_trajectory, is_feasible
+from prefopt.mdp.steps import RESERVED, canonical_key, checked_trajectory, is_feasible
 
 
 class Subject(ABC):

@@ -28,11 +28,6 @@ class Poset:
         steps = np.arange(max(size - 1, 0))
         return Poset(size, np.column_stack([steps, steps + 1]))
 
-    @classmethod
-    def from_matrix(cls, better: Bools) -> "Poset":
-        """From a transitive, strictly upper triangular matrix."""
-        return Poset(len(better), covers_of(bitsets(better.T)))
-
     @cached_property
     def edges(self) -> Ints:
         """Distinct edges that generate the order, sorted. They include the covers, and may include more."""

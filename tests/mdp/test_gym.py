@@ -3,6 +3,7 @@ from fractions import Fraction
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.toy_text import TaxiEnv
 
 from prefopt import InputError, Instance, Policy, Preorder, compare_policies, from_gymnasium, policy_optimality
 
@@ -56,3 +57,8 @@ def test_a_best_policy_earns_its_value_in_the_real_cliff_walk():
 def test_what_cannot_be_imported(name, words):
     with pytest.raises(InputError, match=words):
         from_gymnasium(gymnasium.make(name))
+
+
+def test_dynamics_outside_the_table_are_refused():
+    with pytest.raises(InputError, match="fickle"):
+        from_gymnasium(TaxiEnv(fickle_passenger=True), horizon=5)

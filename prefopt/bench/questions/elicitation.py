@@ -1,5 +1,7 @@
 """Elicitation against a simulated respondent, and λ-SQE's search for a basis."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import expit
 
@@ -17,10 +19,10 @@ def run(trial: Trial) -> Row:
     epsilon, asked = task.options.get("epsilon", 0.1), 0
     respondent = elicitation.SimulatedRespondent(truth, seed=task.seed)
 
-    def oracle(first: object, second: object, times: int) -> int:
+    def oracle(first: Any, second: Any, times: int) -> int:
         nonlocal asked
         asked += times
-        return respondent.sample(first, second, times)  # type: ignore[arg-type]
+        return respondent.sample(first, second, times)
 
     method = task.method.replace("random", "planned")
     with trial.timed():
@@ -56,7 +58,8 @@ def run(trial: Trial) -> Row:
 
 def run_basis(trial: Trial) -> Row:
     """As in the paper's tables, `t_stop` is the mean over stages, and counts one more batch after stopping."""
-    truth, options = _reward(trial), {"slack": 0.1, "delta": 0.001, "batch": 1, "cap": 10**6} | trial.task.options
+    truth = _reward(trial)
+    options: dict[str, Any] = {"slack": 0.1, "delta": 0.001, "batch": 1, "cap": 10**6} | trial.task.options
     oracle = elicitation.SimulatedRespondent(truth, seed=trial.task.seed).sample
     with trial.timed():
         found = elicitation.search_basis(oracle, **_shape(truth), **options)
@@ -78,7 +81,7 @@ def _reward(trial: Trial) -> np.ndarray:
     return reward[..., 0].astype(float)
 
 
-def _shape(reward: np.ndarray) -> dict[str, int]:
+def _shape(reward: np.ndarray) -> dict[str, Any]:
     return dict(zip(("horizon", "states", "actions"), reward.shape, strict=True))
 
 

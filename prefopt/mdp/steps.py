@@ -1,0 +1,79 @@
+"""One trajectory as its steps: whether it is well formed and can occur, its reserved name, and its array form."""
+
+import functools
+import json
+import re
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from prefopt.errors import InputError
+from prefopt.mdp.policy import Trajectory
+from prefopt.mdp.probability import require_known
+from prefopt.mdp.trajectories import TIMEOUT, branches
+from prefopt.order.poset import Ints
+
+if TYPE_CHECKING:
+    from prefopt.mdp.model import MDP
+
+RESERVED = "@"
+
+
+def checked_trajectory(mdp: "MDP", steps: Sequence[Sequence[Hashable]], place: str) -> Trajectory:
+    """A well-formed trajectory of this MDP, which may still have probability 0."""
+    if isinstance(steps, np.ndarray):
+        steps = steps.tolist()
+    if not isinstance(steps, Sequence):
+        raise InputError(f"{place} is {steps!r}. Give a list of [state, action] steps.")
+    for number, step in enumerate(steps, 1):
+        if isinstance(step, str) or not isinstance(step, Sequence) or len(step) not in (1, 2):
+            raise InputError(f"{place}, step {number}: write [state, action], or [state] for a terminal state.")
+        require_known(step[0], mdp.state_index, "state", f"{place}, step {number}")
+        if len(step) == 2:
+            require_known(step[1], mdp.action_index, "action", f"{place}, step {number}")
+        if (len(step) == 1) != (step[0] in mdp.terminal) or (len(step) == 1 and number < len(steps)):
+            raise InputError(
+                f"{place}, step {number}: a terminal state, and no other, comes last and alone as [state]."
+            )
+    moves = sum(len(step) == 2 for step in steps)
+    if moves > mdp.horizon or moves == len(steps) < mdp.horizon:
+        raise InputError(f"{place}: it has {moves} moves. Give {mdp.horizon}, or fewer and then a terminal [state].")
+    return tuple(map(tuple, steps))
+
+
+def is_feasible(mdp: "MDP", trajectory: Trajectory) -> bool:
+    possible = mdp.initial
+    for stage, (state, *action) in enumerate(trajectory, 1):
+        if state not in possible:
+            return False
+        if not action:
+            return True
+        possible = branches(mdp, stage, state, action[0])
+    return TIMEOUT in possible
+
+
+def canonical_key(trajectory: Trajectory) -> str:
+    """The reserved name of a trajectory that the user did not name.
+
+    >>> canonical_key((("dock", "sail"), ("open sea",)))
+    '@dock:sail "open sea"'
+    """
+    return RESERVED + " ".join(map(_step_key, trajectory))
+
+
+@functools.lru_cache(maxsize=65536, typed=True)
+def _step_key(step: tuple[Hashable, ...]) -> str:
+    return ":".join(
+        text if re.fullmatch(r"[\w.-]+", text) else json.dumps(text, ensure_ascii=False) for text in map(str, step)
+    )
+
+
+def as_array(mdp: "MDP", trajectories: Sequence[Trajectory]) -> Ints:
+    """The integer array (N, H, 2) of (state, action), with -1 after termination."""
+    array = np.full((len(trajectories), mdp.horizon, 2), -1, dtype=np.int32)
+    states, actions = mdp.state_index, mdp.action_index
+    for row, trajectory in zip(array, trajectories, strict=True):
+        if moves := [(states[step[0]], actions[step[1]]) for step in trajectory if len(step) == 2]:
+            row[: len(moves)] = moves
+    return array
