@@ -52,7 +52,8 @@ def explain_dimension(
 ) -> DimensionExplanation:
     """A small set of items that alone forces the lower bound on the dimension, minimal if time allows.
 
-    `result` is the order's `order_dimension`. Without it, up to half the time goes into finding the bound.
+    `result` is the order's `order_dimension`. Without it, up to half the time goes into finding the bound. A result
+    decoded from `dimension_model` is set aside, since its bound may be due to side constraints.
 
     >>> pairs = [(a, b) for a in "ABC" for b in "abc" if a.lower() != b]
     >>> explanation = explain_dimension(Preorder.from_pairs([*pairs, ("A", "x"), ("x", "y")]))
@@ -63,7 +64,7 @@ def explain_dimension(
     if result is not None and not (isinstance(result, DimensionResult) and result.order is order):
         raise InputError("result is not this order's; give what order_dimension returned for it, or leave it out.")
     with Run(time_limit, threads=threads, seed=seed) as run:
-        if result is None:
+        if result is None or result._from_model:
             half = None if time_limit is None else time_limit / 2
             result = order_dimension(order, time_limit=half, threads=threads, seed=seed, progress=progress)
         named = quotient.class_of[item_positions(order, [item for pair in result.witness for item in pair])]

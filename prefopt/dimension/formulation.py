@@ -87,7 +87,9 @@ class DimensionModel(Formulation[DimensionResult]):
         levels = self._levels()
         proof = LowerBound.reported(max(1, _whole(outcome.bound or 1)), self.method)
         bounds = Bounds(proof, _realizer(levels))
-        return checked_result(self._order, bounds, self.method, outcome.stopped, outcome.solver_seconds, levels=levels)
+        found = checked_result(self._order, bounds, self.method, outcome.stopped, outcome.solver_seconds, levels=levels)
+        object.__setattr__(found, "_from_model", True)
+        return found
 
     def _levels(self) -> np.ndarray:
         used = [objective for objective in range(self.objectives) if self._value(self.used[objective]) > 0.5]

@@ -40,6 +40,8 @@ class DimensionResult(Displayed):
     witness: tuple[tuple[Hashable, Hashable], ...] = field(repr=False)
     utility: pd.DataFrame = field(repr=False)
     order: Preorder = field(repr=False)
+    # True if `lower` is an editable model's bound, which side constraints may have pushed above the order's dimension.
+    _from_model: bool = field(default=False, init=False, repr=False)
 
     @cached_property
     def realizer(self) -> tuple[tuple[Hashable, ...], ...]:

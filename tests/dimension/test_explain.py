@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from prefopt import InputError, Preorder, explain_dimension, order_dimension
+from prefopt import InputError, Preorder, dimension_model, explain_dimension, order_dimension
 from tests import orders
 from tests.dimension.reference import fits, shuffled
 
@@ -50,6 +50,17 @@ def test_without_time_the_items_still_force_the_bound():
     explanation = explain_dimension(order, result=order_dimension(order, method="cpsat", threads=1), time_limit=0)
     assert (explanation.lower, explanation.minimal, explanation.stopped) == (4, False, "time_limit")
     assert order_dimension(explanation.suborder).lower == 4
+
+
+def test_a_bound_due_to_a_side_constraint_is_not_blamed_on_the_items():
+    order = Preorder.from_pairs([], items="abc")
+    formulation = dimension_model(order, objectives=3)
+    formulation.model.add(formulation.utility("a", 0) == formulation.utility("b", 0))
+    formulation.solve(threads=1)
+    result = formulation.decode()
+    explanation = explain_dimension(order, result=result, threads=1)
+    assert (result.lower, explanation.lower) == (3, 2)
+    assert_minimal(order, explanation)
 
 
 def test_another_orders_result_is_refused():

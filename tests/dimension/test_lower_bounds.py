@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from prefopt import Preorder, order_dimension
 from prefopt.backends.run import Run
 from prefopt.dimension import fractional
-from prefopt.dimension.antichains import Orderings, open_sets
+from prefopt.dimension.antichains import MOST_COLUMNS, Orderings, open_sets
 from prefopt.dimension.cases import anchor_sets, settle_by_cases
 from prefopt.dimension.symmetry import Symmetries
 from prefopt.dimension.table import Table
@@ -45,6 +45,16 @@ def automorphisms(table):
 def test_the_heaviest_path_is_the_heaviest_ordering(table, seed):
     weights = np.random.default_rng(seed).integers(0, 50, len(table.row))
     best = max(weights @ served(table, ordering) for ordering in itertools.permutations(range(len(table.blocks))))
+    assert Orderings(table, open_sets(table, 1000), Run()).heaviest(weights) == best
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_heaviest_path_is_exact_with_the_most_columns_and_the_largest_weights(seed):
+    rng = np.random.default_rng(seed)
+    cells = rng.integers(0, 3, (6, MOST_COLUMNS))
+    table = Table(cells == 1, *np.nonzero(cells == 2))
+    weights = 2**30 - rng.integers(0, 50, len(table.row))
+    best = max(weights @ served(table, ordering) for ordering in itertools.permutations(range(6)))
     assert Orderings(table, open_sets(table, 1000), Run()).heaviest(weights) == best
 
 
