@@ -8,6 +8,7 @@ import re
 import warnings
 import zipfile
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -103,6 +104,7 @@ def _workbook(path: Path, sheet: str | None, notices: list[str]) -> pd.DataFrame
             for row in pages[name].values:
                 rows.append(["" if value is None else str(value) for value in row])
                 limits.TABLE_CELLS.require((width := max(width, len(row))) * len(rows), f"{path} has at least")
+            _require_computed(path, data, pages[name])
     except PrefoptError:
         raise
     # A damaged workbook surfaces as whatever its zip, XML or style parser happens to raise.
@@ -111,3 +113,20 @@ def _workbook(path: Path, sheet: str | None, notices: list[str]) -> pd.DataFrame
     if len(pages) > 1:
         notices.append(f"Read the sheet {name!r}.")
     return pd.DataFrame([row + [""] * (width - len(row)) for row in rows], dtype=object)
+
+
+def _require_computed(path: Path, data: io.BytesIO, page: Any) -> None:
+    """A formula that a script wrote has no value until a spreadsheet saves it, and would pass for an empty cell."""
+    import openpyxl
+
+    archive = zipfile.ZipFile(data)
+    if not any(b"f>" in archive.read(member) for member in archive.namelist() if "worksheets/" in member):
+        return
+    formulas = openpyxl.load_workbook(data, read_only=True)[page.title]
+    formulas.reset_dimensions()
+    for stored, written in zip(page.rows, formulas.rows, strict=True):
+        for value, cell in zip(stored, written, strict=True):
+            # A formula whose value is empty text has the type "str".
+            if cell.data_type == "f" and value.value is None and value.data_type != "str":
+                message = f"the formula in {cell.coordinate} has no value yet. Save the file from a spreadsheet."
+                raise refusal(path, cell.row, message)

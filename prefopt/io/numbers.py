@@ -45,8 +45,13 @@ def parse_columns(table: Table, columns: Sequence[Column], decimal: str | None) 
         mark = decimal or next((next(iter(found)) for found in (marks, everywhere) if len(found) == 1), None)
         if mark is None and not marks and not any("," in cell for cell in column.values):
             # 1.234 is a decimal, unless whole numbers stand beside it in a file that avoids commas.
-            whole = any(re.fullmatch("-?[0-9]{2,}", cell) for cell in column.values)
+            whole = any(ways and ways["."] == ways[","] != 0 for ways in cells)
             mark = None if table.separator == ";" and whole else "."
+            pointed = (cell for cell, ways in zip(column.values, cells, strict=True) if ways.get(".") != ways.get(","))
+            if table.separator == "\t" and whole and (example := next(pointed, None)):
+                table.notices.append(
+                    f"Read {example!r} in column {column.name!r} as a decimal. For thousands, give --decimal ','."
+                )
         for code, (cell, ways) in enumerate(zip(column.values, cells, strict=True)):
             if mark in ways or (len(ways) == 2 and ways["."] == ways[","]):
                 numbers.append(ways[mark or "."])

@@ -9,6 +9,7 @@ from prefopt.errors import InputError, counted
 from prefopt.io.comparisons import Stated, settle
 from prefopt.io.options import Reading, ReadOptions
 from prefopt.io.table import Column, Table
+from prefopt.io.text import refusal
 from prefopt.order.poset import Ints
 
 LAYOUTS = (("better", "worse"), ("winner", "loser"))
@@ -58,7 +59,15 @@ def _columns(table: Table, options: ReadOptions) -> tuple[Column, Column, Column
     """Those named by `columns`, or those of a known layout, or else the first two."""
     relation = table.find("relation")
     chosen = [table.require(name) for name in options.columns] or table.find_all(LAYOUTS)
-    chosen = chosen or [column for column in table.columns if column.name and column is not relation][:2]
+    if not chosen:
+        chosen = [column for column in table.columns if column.name and column is not relation][:2]
+        if options.header_row is None and any(one.name in other.values for one in chosen for other in chosen):
+            raise refusal(
+                table.path,
+                table.header_row,
+                "this row names an item, so the table seems to have no header. Add the row better,worse above it, "
+                f"or confirm this one with --header-row {table.header_row}.",
+            )
     if len(chosen) not in (2, 3):
         raise InputError(f"{table.path}: name two columns 'better' and 'worse', or give --columns BETTER,WORSE.")
     return chosen[0], chosen[1], chosen[2] if len(chosen) == 3 else relation

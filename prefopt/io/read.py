@@ -13,9 +13,11 @@ from prefopt.errors import InputError, PrefoptError, PrefoptWarning, listing
 from prefopt.files import PathLike
 from prefopt.io import pairs, preflib, votes
 from prefopt.io.context import read_context
+from prefopt.io.numbers import is_number
 from prefopt.io.options import Reading, ReadOptions
 from prefopt.io.scores import read_scores
 from prefopt.io.table import Table, read_table
+from prefopt.io.text import refusal
 from prefopt.io.vote_rules import order_votes
 from prefopt.mdp.instance import Instance
 from prefopt.order.preorder import Preorder
@@ -70,6 +72,8 @@ def read_file(path: Path, options: ReadOptions, repair: dict[str, Any] | None = 
             flag = "--" + option.name.replace("_", "-")
             reading.notices.append(f"{flag} has no effect on this kind of file.")
     reading.notices.extend(_lookalikes(reading.order))
+    if reading.kind in ("pairs", "votes", "scores"):
+        reading.notices.extend(_unlikely_labels(reading.order))
     return reading
 
 
@@ -88,7 +92,7 @@ def _dispatch(path: Path, options: ReadOptions, repair: dict[str, Any] | None) -
     suffix = path.suffix.lower()
     if suffix in TABLE_SUFFIXES or options.kind is not None:
         table = read_table(path, sheet=options.sheet, header_row=options.header_row)
-        kind = options.kind or _guessed_kind(table)
+        kind = options.kind or _guessed_kind(table, options)
         if kind == "scores":
             reading = read_scores(table, options)
         else:
@@ -114,9 +118,32 @@ def _dispatch(path: Path, options: ReadOptions, repair: dict[str, Any] | None) -
     )
 
 
-def _guessed_kind(table: Table) -> str:
+def _guessed_kind(table: Table, options: ReadOptions) -> str:
     """Votes come first: with both sides named, a 'winner' column is a verdict even beside a 'loser' column."""
-    return "votes" if table.find_all(votes.LAYOUTS) else "pairs" if table.find_all(pairs.LAYOUTS) else "scores"
+    if table.find_all(votes.LAYOUTS):
+        return "votes"
+    if table.find_all(pairs.LAYOUTS):
+        return "pairs"
+    sides = None if options.id or options.group else table.find_all([("left", "right"), ("model_a", "model_b")])
+    if sides and not any(is_number(cell) for side in sides for cell in side.values):
+        left, right = (side.name for side in sides)
+        raise refusal(
+            table.path,
+            table.header_row,
+            f"the columns {left!r} and {right!r} are those of votes, but none is named 'winner'. "
+            f"Give --as votes --columns {left},{right},WINNER, or --as scores.",
+        )
+    return "scores"
+
+
+def _unlikely_labels(order: Preorder) -> list[str]:
+    """What was read as an item, but may be a comment, or several rows inside a stray quotation mark."""
+    notices = []
+    if long := next((label for label in map(str, order.items) if "\n" in label), None):
+        notices.append(f"The item {long[:60]!r} runs over several lines. If those are rows, remove the stray quote.")
+    if comment := next((label for label in map(str, order.items) if label.startswith("# ")), None):
+        notices.append(f"{comment[:60]!r} was read as an item. If it is a comment, move it above the header.")
+    return notices
 
 
 def _lookalikes(order: Preorder) -> list[str]:

@@ -17,7 +17,9 @@ from prefopt.order.preorder import Preorder
 _NAMING_HEADERS = frozenset(
     ["", "#", "id", "index", "name", "item", "label", "alternative", "option", "run", "seed", "trial", "episode"]
 )
-_SUMMARY_ROWS = frozenset(["total", "totals", "grandtotal", "sum", "average", "mean"])
+_SUMMARY_ROWS = frozenset(["total", "totals", "grandtotal", "sum", "average", "avg", "mean"])
+# These name real items too often for a notice, so only their numbers give them away.
+_MARGIN_ROWS = frozenset(["all", "overall"])
 
 
 def read_scores(table: Table, options: ReadOptions) -> Reading:
@@ -36,10 +38,7 @@ def read_scores(table: Table, options: ReadOptions) -> Reading:
         if options.id is None and all(map(is_number, labels)) and folded(names.name) not in _NAMING_HEADERS:
             notices.append(f"The numbers under {names.name!r} name the rows, and are no criterion. --id changes that.")
     scores = parse_columns(table, criteria, options.decimal)
-    if folded(labels[-1]) in _SUMMARY_ROWS:
-        if any(map(_sums_up, scores)):
-            raise table.error(len(table) - 1, f"{labels[-1]!r} sums up the rows above it, and is no item. Delete it.")
-        notices.append(f"The last row, {labels[-1]!r}, was read as an item. Delete it if it sums up the others.")
+    _refuse_totals(table, labels, scores, notices)
     kept = _settle_missing(table, options, labels, criteria, scores, minimized, notices)
     frame = pd.DataFrame({position: column[kept] for position, column in enumerate(scores)}, index=labels[kept])
     order = Preorder.from_scores(frame, minimize=[criteria.index(column) for column in minimized])
@@ -68,7 +67,7 @@ def naming_column(table: Table, options: ReadOptions, group: Column | None = Non
         return table.require(options.id)
     first, *others = table.columns
     labelled = folded(first.name) in _NAMING_HEADERS
-    if options.header_row is None and others and not labelled and all(is_number(column.name) for column in others):
+    if options.header_row is None and not labelled and _headed_by_numbers(others):
         raise refusal(
             table.path,
             table.header_row,
@@ -94,6 +93,25 @@ def row_names(table: Table, names: Column) -> np.ndarray:
             "Give each row its own name, or choose the naming column with --id.",
         )
     return names.cells
+
+
+def _headed_by_numbers(columns: list[Column]) -> bool:
+    """Whether the names could be a row of data: some numbers, and no word above a column of numbers."""
+    worded = (column for column in columns if not is_number(column.name) and not is_missing(column.name))
+    return any(is_number(column.name) for column in columns) and all(map(_mostly_text, worded))
+
+
+def _refuse_totals(table: Table, labels: np.ndarray, scores: list[np.ndarray], notices: list[str]) -> None:
+    """A row of totals may come first, last, or before other statistics."""
+    for row, label in enumerate(labels):
+        named = folded(label) in _SUMMARY_ROWS
+        if named or folded(label) in _MARGIN_ROWS:
+            places = np.arange(row + 1) if row else np.roll(np.arange(len(labels)), -1)
+            agreeing = [_sums_up(column[places]) for column in scores]
+            if all(agreeing) or (named and row == len(labels) - 1 and any(agreeing)):
+                raise table.error(row, f"{label!r} sums up the other rows, and is no item. Delete it.")
+        if named:
+            notices.append(f"Row {table.rows[row]}, {label!r}, was read as an item. Delete it if it sums up others.")
 
 
 def _sums_up(column: np.ndarray) -> bool:
@@ -126,6 +144,8 @@ def _criteria(table: Table, options: ReadOptions, taken: list[Column | None], no
                 f"the column {column.name!r} seems to name the rows, but is not the first. Give --id {column.name}."
             )
             raise refusal(table.path, table.header_row, message)
+        if column in criteria and folded(column.name) in _NAMING_HEADERS:
+            notices.append(f"The column {column.name!r} counts as a criterion. --columns can leave it out.")
         if column not in criteria:
             example = next((value for value in column.values if not is_missing(value)), None)
             held = "is empty" if example is None else f"holds text such as {example!r}"

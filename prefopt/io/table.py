@@ -1,7 +1,7 @@
 """A table with a header, as every tabular reader sees it: trimmed text cells that know their row numbers."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,8 @@ from prefopt.io.text import refusal
 from prefopt.order.poset import Bools, Ints
 
 _TITLE_ROWS = 30
+_RULE = re.compile(r":?[-=][-=+]+:?|:-:?|-:")
+_ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +109,7 @@ def read_table(path: Path, *, sheet: str | None = None, header_row: int | None =
     grid, separator = read_grid(path, sheet, notices)
     raw = [grid[name].to_numpy(dtype=object) for name in grid]
     kept = np.ones(len(grid), dtype=bool)
-    kept[_rows_like([""] * len(raw), raw, len(grid))] = False
+    kept[_rows_among({""}, raw)] = False
     filled = np.flatnonzero(kept)
     if not len(filled):
         raise InputError(f"{path}: the table is empty. Give a header row and at least one row under it.")
@@ -121,9 +123,16 @@ def read_table(path: Path, *, sheet: str | None = None, header_row: int | None =
         notices.append(f"Skipped {counted(titles, 'title row')} above the header in row {top + 1}.")
 
     header = [cells[top].strip() for cells in raw]
-    if repeats := [row for row in _rows_like(header, raw, len(grid)).tolist() if row > top]:
+    if repeats := _repeated_headers(path, top, raw):
         notices.append(f"Skipped the header where it is repeated, in row {listing([row + 1 for row in repeats])}.")
     kept[repeats] = kept[: top + 1] = False
+    # Markdown and database shells draw a rule under the header, and the shells end with a count.
+    for end, pattern, what in ((0, _RULE, "rule under the header"), (-1, _ROW_COUNT, "count of rows")):
+        if kept.any():
+            row = np.flatnonzero(kept)[end]
+            if all(pattern.fullmatch(text) for cells in raw if (text := cells[row].strip())):
+                kept[row] = False
+                notices.append(f"Skipped the {what}, in row {row + 1}.")
     if not kept.any():
         raise refusal(path, top + 1, "the table is empty under this header. Add at least one row.")
     table = Table(path, [], np.flatnonzero(kept) + 1, top + 1, separator, notices)
@@ -141,12 +150,25 @@ def read_table(path: Path, *, sheet: str | None = None, header_row: int | None =
     return table
 
 
-def _rows_like(pattern: list[str], raw: list[np.ndarray], count: int) -> Ints:
-    """The rows with these trimmed cells. Each column looks only at the rows that the earlier ones left."""
-    rows = np.arange(count)
-    for wanted, cells in zip(pattern, raw, strict=True):
-        rows = rows[np.array([cell.strip() == wanted for cell in cells[rows].tolist()], dtype=bool)]
+def _rows_among(words: Collection[str], raw: list[np.ndarray]) -> Ints:
+    """The rows of only these lower-case words. Each column looks only at the rows that the earlier ones left."""
+    rows = np.arange(len(raw[0]) if raw else 0)
+    for cells in raw:
+        rows = rows[np.array([cell.strip().lower() in words for cell in cells[rows].tolist()], dtype=bool)]
     return rows
+
+
+def _repeated_headers(path: Path, top: int, raw: list[np.ndarray]) -> list[int]:
+    """The rows at which another file was appended. Its columns have to be in the same sequence."""
+    header = [cells[top].strip().lower() for cells in raw]
+    repeats = []
+    for row in _rows_among(set(header), raw).tolist():
+        names = [cells[row].strip().lower() for cells in raw]
+        if row > top and names == header:
+            repeats.append(row)
+        elif row > top and sorted(names) == sorted(header) and sum(map(str.isalpha, "".join(names))) > len(names):
+            raise refusal(path, row + 1, "this repeats the header with its columns in another order. Make them match.")
+    return repeats
 
 
 def _header_position(rows: dict[int, list[str]]) -> int:

@@ -100,10 +100,12 @@ def _signs(table: Table, left: Column, right: Column, winner: Column, labels: Ma
     items = {*left.values, *right.values}
     given = {folded(word): meaning for word, meaning in labels.items()}
     own = {folded(left.name): "left", folded(right.name): "right", "tie": "tie"}
+    folded_items = set(map(folded, items))
 
     def meaning(cell: str) -> str | None:
         # An item such as "Tiefling" or "a" is no verdict, unless the table's own header makes it one.
-        usual = None if cell in items else "tie" if folded(cell).startswith("tie") else _USUAL.get(folded(cell))
+        tied = folded(cell).startswith("tie") and folded(cell) not in folded_items
+        usual = None if cell in items else "tie" if tied else _USUAL.get(folded(cell))
         return given.get(folded(cell)) or own.get(folded(cell)) or usual
 
     meanings = [meaning(cell) for cell in winner.values]

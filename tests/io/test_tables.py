@@ -28,6 +28,9 @@ SAVED_FORMS = {
     "index": ",name,speed,cost\n0,café,1.75,2\n1,NA,2.5,3\n2,007,0.5,10\n",
     "names as index": CLEAN.replace("name", ""),
     "fenced": f"```csv\n{CLEAN}```\n",
+    "markdown": "".join(f"|{line}|\n" for line in CLEAN.replace("café", ":--,---,--:\ncafé").replace(",", "|").split()),
+    "database shell": CLEAN.replace(",", " | ").replace("café", "----+---+---\ncafé") + "(3 rows)\n",
+    "joined": "\ufeff" + CLEAN.replace("007", '\ufeff"Name",Speed,Cost\n007') + "\x1a",
     "header twice": CLEAN.replace("007", "name,speed,cost\n007"),
 }
 
@@ -56,6 +59,31 @@ def test_workbooks_and_their_sheets(save):
     for options in ({}, {"sheet": "three"}):
         with pytest.raises(InputError, match="'one', 'two'"):
             read_order(path, **options)
+
+
+def test_a_formula_without_a_value_is_no_empty_cell(save):
+    with pytest.raises(InputError, match="row 3: the formula in B3"):
+        read_order(save(workbook(data=[["better", "worse"], ["x", "y"], ["z", "=A2"]]), "in.xlsx"))
+
+
+def test_the_first_pair_is_not_taken_for_a_header(save):
+    with pytest.raises(InputError, match="no header"):
+        read_order(path := save("fig,kiwi\nkiwi,lime\n"), kind="pairs")
+    assert read_order(path, kind="pairs", header_row=1).covers == (("kiwi", "lime"),)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ('better,worse\n"Weird Al,b\nc,12"\n', "stray quote"),
+        ("better,worse\na,b\n# round 2\nb,c\n", "comment"),
+        ("name,id,x\nfig,1,2\nkiwi,2,1\n", "'id' counts as a criterion"),
+        ("name\tx\nfig\t1.234\nkiwi\t999\n", "as a decimal"),
+    ],
+)
+def test_a_doubtful_reading_is_announced(save, content, words):
+    with pytest.warns(PrefoptWarning, match=words):
+        read_order(save(content))
 
 
 def test_numbers_in_files_are_exact(save):
@@ -118,6 +146,16 @@ def test_kind_overrides_the_guess_and_cycles_can_merge(save):
         ("name;x\nfig;950\nkiwi;1.234\n", ["row 3", "--decimal"]),
         ("name;x\nfig;1,5\nkiwi;2.5\n", ["decimal mark"]),
         ("fig,1,2\nkiwi,2,3\n", ["no header", "--header-row"]),
+        ("fig,red,NA,2\nkiwi,green,2,3\n", ["no header"]),
+        ("name;x\nfig;950 €\nkiwi;1.234 €\n", ["row 3", "--decimal"]),
+        ("name;x\nfig;9\nkiwi;1.234\n", ["row 3", "--decimal"]),
+        ("name,x\nTotal,3\nfig,1\nkiwi,2\n", ["row 2", "sums up"]),
+        ("name,x\nfig,1\nkiwi,2\nMean,1.5\nStd,0.7\n", ["row 4", "sums up"]),
+        ("name,x\nfig,1\nkiwi,2\nAll,3\n", ["row 4", "sums up"]),
+        ("better,worse\na,b\nworse,better\nc,b\n", ["row 3", "another order"]),
+        ("id,model_a,model_b,winner_model_a\n1,x,y,1\n2,y,z,0\n", ["--as votes"]),
+        ("left,right,winner\nTiefling,Elf,tiefling\n", ["row 2", "neither"]),
+        ("better,worse\ncafé,b\n".encode() + "c,café\n".encode("cp1252"), ["line 2", "UTF-8"]),
         ("a,b\nx,y\n", ["no scores", "--as"]),
         (" \n", ["empty"]),
         (b"\x00\x01\x02,\xff", ["not text"]),
