@@ -103,6 +103,26 @@ def test_a_verdict_within_the_tolerance_holds(cli, save, tmp_path):
     for verdict in record["optimality"]["policies"].values():
         verdict["proof"] = "tolerance"
     assert "within 1e-09" in cli.text("verify", tmp_path / "in.json", save(record, "result.json"))
+    audit = verify(tmp_path / "in.json", save(record, "result.json"))
+    assert any(line.startswith("optimality") for line in audit.taken_on_trust)
+
+
+def test_a_solvers_word_does_not_pass_the_width(cli, save):
+    record = cli.json("solve", path := save("better,worse\na,b\n"))
+    record["dimension"] |= {"lower": 2, "upper": 2, "lower_source": "sat", "utility": {"a": [1, 1], "b": [0, 0]}}
+    assert "width" in verify(path, save(record, "result.json")).failed[0]
+
+
+def test_unfinished_answers_claim_no_more_than_they_show(cli, save):
+    record = cli.json("solve", COURIER, "--threads", 1)
+    record["markov"] |= dict.fromkeys(["consistent", "representable", "margin", "upper", "reward", "witness"])
+    record["markov"] |= {"status": "unknown", "lower": 9}
+    loss = record["reward"]["loss"]
+    loss |= {"stopped": "time_limit", "status": "feasible", "lower": 0, "upper": loss["range_bound"], "regret": None}
+    audit = verify(COURIER, save(record, "result.json"))
+    assert not audit.failed and any("at least 9" in line for line in audit.taken_on_trust)
+    loss["status"] = "optimal"
+    assert "status" in verify(COURIER, save(record, "result.json")).failed[0]
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["verify", str(COURIER), str(ROOT / "tests/formats/result-1.json")]])

@@ -43,6 +43,7 @@ def check_dimension(audit: Audit, job: Job, record: Record) -> None:
     audit.checked(f"at most {record['upper']}: the utility gives exactly the order")
 
     if source in _SOLVERS:
+        require(lower <= order.width, f"the lower bound {lower} is above the width, which is always enough")
         audit.trusted(f"at least {lower} ({_SOLVERS[source]})")
         return
     if source == "clique":

@@ -84,6 +84,8 @@ def check_verdict(audit: Audit, instance: Instance, name: str, verdict: Record, 
         rational = {item: Fraction(value) for item, value in tables["utility"].items()}
         _require_best(instance, own, tables["utility"] if slack else dict(rational), slack, name)
         audit.checked(f"{name} is optimal: it maximises its utility, {how}")
+        # A dominated policy also comes within the tolerance, under a utility that all but ties what it gives up.
+        audit.trusted(f"{name} is optimal, and not merely within {TOLERANCE:g} of the best (HiGHS)", slack > 0)
     elif optimal is not None:
         better, order = instance.distribution(_policy(instance, verdict["better_policy"])), whole_order(instance)
         same(f"{name}: the better policy's distribution", tables["better_distribution"], better)

@@ -42,6 +42,9 @@ def check_markov(audit: Audit, job: Job, record: Record) -> None:
         audit.checked("no Markov reward gives the order: the witness's visits cancel exactly")
     elif representable is None:
         same("the bounds", [record["status"], record["upper"]], ["unknown", None])
+        if (lower := record["lower"]) is not None:
+            require(type(lower) is int and lower >= 0, f"the lower bound {lower} is no count")
+            audit.trusted(f"at least {lower} components, if any are enough (CaDiCaL)", lower > 2 - order.is_total)
     if not consistent:
         same("margin", record["margin"], None if consistent is None else 0.0)
         return
@@ -65,6 +68,7 @@ def check_markov(audit: Audit, job: Job, record: Record) -> None:
         least = 1 if order.is_total else 2
         require(record["lower"] >= least, f"the lower bound is below {least}")
         audit.checked(f"at most {record['upper']} components: the reward gives exactly the order")
+        require(record["lower"] == 1 or not order.is_total, "a total order needs only one component")
         audit.trusted(f"at least {record['lower']} components (CaDiCaL)", record["lower"] > least)
 
 
@@ -93,8 +97,8 @@ def check_reward(audit: Audit, job: Job, record: Record) -> None:
     if record["loss"] is not None:
         loss = dataclasses.asdict(frontier_loss(job.instance, fit, time_limit=None))
         if record["loss"]["stopped"] != "finished":
-            loss |= {key: record["loss"][key] for key in ("stopped", "status")} | {"lower": 0.0, "regret": None}
-            loss["upper"] = loss["range_bound"]
+            loss |= {"stopped": record["loss"]["stopped"], "lower": 0.0, "upper": loss["range_bound"], "regret": None}
+            loss["status"] = "feasible" if record["loss"]["upper"] else "optimal"
         same("loss", record["loss"], loss, slack=1e-9)
         audit.checked("the frontier loss, its bounds and the regret, computed again")
     same("unnamed", record["unnamed"], job.instance.unnamed)
