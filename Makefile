@@ -8,7 +8,7 @@ demo: $(VENV)/.installed
 	$(BIN)/prefopt solve instances/examples/courier.json
 
 test: $(VENV)/.installed
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .

@@ -6,7 +6,6 @@ the next one's raised element. A colour is such a set.
 """
 
 import heapq
-import itertools
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -16,9 +15,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from prefopt import limits
-from prefopt.order.poset import Bools, Ints, Poset, neighbours, submatrix, unpack
-
-_TILE = 256
+from prefopt.order.poset import Bools, Ints, Poset, neighbours, submatrix, transposed, unpack
 
 
 class CriticalPairs:
@@ -96,14 +93,6 @@ class CriticalPairs:
     @cached_property
     def at_most(self) -> Bools:
         return transposed(self.at_least)
-
-
-def transposed(matrix: np.ndarray) -> np.ndarray:
-    """A transposed copy, made tile by tile, which is several times faster once the matrix outgrows the cache."""
-    copy = np.empty(matrix.shape[::-1], dtype=matrix.dtype)
-    for row, column in itertools.product(*(range(0, length, _TILE) for length in matrix.shape)):
-        copy[column : column + _TILE, row : row + _TILE] = matrix[row : row + _TILE, column : column + _TILE].T
-    return copy
 
 
 def _critical_matrix(poset: Poset, check: Callable[[], object]) -> Bools:

@@ -7,8 +7,7 @@ import numpy as np
 from prefopt.backends.compiled import compiled
 from prefopt.backends.run import Run
 from prefopt.dimension import anneal_loop
-from prefopt.dimension.critical import transposed
-from prefopt.order.poset import Bools, Ints, Poset
+from prefopt.order.poset import Bools, Ints, Poset, transposed
 from prefopt.order.quotient import positions
 
 _MOST_CANDIDATES = 60

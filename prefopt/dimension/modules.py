@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prefopt.dimension.critical import transposed
 from prefopt.dimension.refine import refine
-from prefopt.order.poset import Ints, Poset, bitsets, submatrix
+from prefopt.order.poset import Ints, Poset, bitsets, submatrix, transposed
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from prefopt.dimension.critical import transposed
 from prefopt.dimension.refine import refine
-from prefopt.order.poset import Bools, Ints, submatrix
+from prefopt.order.poset import Bools, Ints, submatrix, transposed
 from prefopt.order.quotient import positions
 
 

@@ -1,5 +1,6 @@
 """Partial orders on 0..n-1, numbered best first, with their heavier structures computed on demand."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,7 @@ Bools = NDArray[np.bool_]
 
 # One pass over the edges carries at most this many bits in all, which bounds the memory of closure-free algorithms.
 _BITS_PER_PASS = 1 << 30
+_TILE = 256
 
 
 class Poset:
@@ -77,7 +79,7 @@ class Poset:
     def matrix(self) -> Bools:
         """The closure as a matrix whose (i, j) says that i is strictly better than j."""
         limits.MATRIX_CLASSES.require(self.size, "This order has")
-        return np.ascontiguousarray(unpack(self.above, self.size).T)
+        return transposed(unpack(self.above, self.size))
 
     def reaches(self, better: int, worse: int) -> bool:
         """Whether one element is at or above another, by a search of those numbered between them."""
@@ -206,3 +208,11 @@ def submatrix(matrix: np.ndarray, rows: Ints, columns: Ints) -> np.ndarray:
     if 8 * len(columns) < matrix.shape[1]:
         return matrix[np.ix_(rows, columns)]
     return matrix[rows].take(columns, axis=1)
+
+
+def transposed(matrix: np.ndarray) -> np.ndarray:
+    """A transposed copy, made tile by tile, which is several times faster once the matrix outgrows the cache."""
+    copy = np.empty(matrix.shape[::-1], dtype=matrix.dtype)
+    for row, column in itertools.product(*(range(0, length, _TILE) for length in matrix.shape)):
+        copy[column : column + _TILE, row : row + _TILE] = matrix[row : row + _TILE, column : column + _TILE].T
+    return copy
