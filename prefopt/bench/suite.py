@@ -2,7 +2,6 @@
 
 import glob
 import hashlib
-import importlib.machinery
 import itertools
 import json
 import tomllib
@@ -143,5 +142,6 @@ def _inputs(entry: str, folder: Path) -> list[tuple[str, bytes | None]]:
 
 def _plugin_source(method: str, search_path: tuple[str, ...]) -> bytes | None:
     """The code of a plugin that is a file beside the suite or in the working folder. It is not run here."""
-    spec = importlib.machinery.PathFinder.find_spec(method.split(":")[0], search_path) if ":" in method else None
-    return Path(spec.origin).read_bytes() if spec and spec.origin else None
+    module = Path(*method.partition(":")[0].split("."))
+    candidates = (Path(folder, name) for folder in search_path for name in (f"{module}.py", module / "__init__.py"))
+    return next((path.read_bytes() for path in candidates if ":" in method and path.is_file()), None)

@@ -33,6 +33,7 @@ def tidy(rows: list[Row]) -> pd.DataFrame:
     """A row per run. `optimum` is filled where the best bounds of all runs on the instance meet."""
     frame = pd.DataFrame(rows).drop(columns=["key", "environment"], errors="ignore")
     frame = frame.reindex(columns=list(dict.fromkeys([*_LEADING, *frame.columns])))
+    _refute_bounds(frame)
     by_instance = frame.groupby(["question", "instance"])
     lower, upper = (by_instance[name].transform(best) for name, best in (("lower", "max"), ("upper", "min")))
     # Dimensions are whole numbers, and η is known to a solver's accuracy.
@@ -40,6 +41,14 @@ def tidy(rows: list[Row]) -> pd.DataFrame:
     frame["optimum"] = lower.where(abs(upper - lower) <= slack)
     frame["gap"] = frame.upper - frame.optimum
     return frame
+
+
+def _refute_bounds(frame: pd.DataFrame) -> None:
+    """Every dimension's upper bound was checked, so a lower bound above any of them is false."""
+    least = frame.groupby(["question", "instance"]).upper.transform("min")
+    false = (frame.question == "dimension") & (frame.lower > least)
+    frame["note"] = frame.note.astype(object).mask(false, "Another run found fewer objectives than this lower bound.")
+    frame["status"], frame["lower"] = frame.status.mask(false, "wrong"), frame.lower.mask(false)
 
 
 def by_method(frame: pd.DataFrame) -> dict[str, pd.DataFrame]:

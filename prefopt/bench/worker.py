@@ -82,6 +82,9 @@ def _attempt(task: Task, sender: Connection) -> None:
     statuses = {Unavailable: "unavailable", WrongAnswer: "wrong", LimitError: "refused", MemoryError: "memory"}
     try:
         row = QUESTIONS[task.question].run(trial)
+        # The grace before a kill is for methods that stop at the limit and say so. Others get no more time than they.
+        if "stopped" not in row and trial.timing["seconds"] > task.time_limit:
+            row = {"status": "timeout"}
     # A plugin can raise anything, and that is a row too.
     except Exception as error:
         status = statuses.get(type(error), "crash")

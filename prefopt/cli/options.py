@@ -59,7 +59,7 @@ class Source:
         options = dataclasses.asdict(self)
         options.update(columns=names_in(self.columns), minimize=names_in(self.minimize), labels=labels_in(self.labels))
         if effort and self.cycles == "repair":
-            options["time_limit"] = effort.time_limit
+            options.update(dataclasses.asdict(effort))
         reading = read_file(options.pop("file"), ReadOptions(**options, **more))
         for line in reading.notices:
             notice(line)

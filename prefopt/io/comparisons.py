@@ -58,7 +58,7 @@ def settle(
 def _repaired(stated: Stated, options: ReadOptions) -> tuple[list[int], dict[str, Any]]:
     from prefopt.repair.solve import least_removal
 
-    with Run(options.time_limit) as run:
+    with Run(options.time_limit, threads=options.threads, seed=options.seed) as run:
         dropped, lower = least_removal(len(stated.labels), stated.ends, stated.signs, stated.weights, run)
         proved = lower == stated.weights[dropped].sum()
         facts = {"status": "optimal" if proved else "feasible", "stopped": run.stopped(proved).value, "lower": lower}

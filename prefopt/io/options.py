@@ -39,6 +39,8 @@ class ReadOptions:
     correction: str = "none"
     labels: Mapping[str, str] | None = None
     time_limit: float | None = 60
+    threads: int | None = None
+    seed: int = 0
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():

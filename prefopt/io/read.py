@@ -67,6 +67,8 @@ def read_file(path: Path, options: ReadOptions, repair: dict[str, Any] | None = 
     for option in dataclasses.fields(options):
         if getattr(options, option.name) != option.default and option.name not in (
             "time_limit",
+            "threads",
+            "seed",
             *_OPTIONS_OF.get(reading.kind, ()),
         ):
             flag = "--" + option.name.replace("_", "-")

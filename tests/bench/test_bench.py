@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from prefopt.bench.suite import read_suite
+from prefopt.bench.summary import tidy
 
 SUITES = Path(__file__).parents[2] / "instances/suites"
 PLUGINS = """
@@ -31,6 +32,10 @@ def fatal(order):
 
 def slow(order):
     time.sleep(60)
+
+def late(order):
+    time.sleep(3.2)
+    return honest(order, 0)
 
 def hungry(order):
     hoard = b"x" * (700 << 20)
@@ -70,9 +75,24 @@ def test_the_committed_suites_are_valid(path):
     assert len(read_suite(path)[1]) > 5
 
 
+def test_a_lower_bound_that_another_run_refutes_is_wrong():
+    rows = [{"status": "optimal", "lower": bound, "upper": bound} for bound in (4, 3)]
+    results = tidy([row | {"question": "dimension", "instance": "one"} for row in rows])
+    assert (results.status.tolist(), results.optimum.tolist()) == (["wrong", "optimal"], [3, 3])
+
+
+def test_editing_a_plugin_in_a_package_changes_its_runs(suite, save, tmp_path):
+    (tmp_path / "lab").mkdir()
+    keys = set()
+    for code in ("one = 1", "two = 2"):
+        save(code, "lab/ideas.py")
+        keys.add(read_suite(suite(["lab.ideas:best"]))[1][0].key)
+    assert len(keys) == 2
+
+
 def test_every_ending_is_a_row(cli, suite, tmp_path, monkeypatch):
     monkeypatch.delenv("PREFOPT_SAGE_PYTHON", raising=False)
-    plugins = [f"mine:{name}" for name in ("slow", "honest", "cheat", "broken", "fatal", "hungry")]
+    plugins = [f"mine:{name}" for name in ("slow", "honest", "cheat", "broken", "fatal", "hungry", "late")]
     path = suite([*plugins, "cpsat", "sage"], top="time_limit = 3\nmemory_limit_mb = 600")
     record = cli.json("bench", path, "--out", tmp_path / "out", "--jobs", 2)
     results = pd.read_csv(tmp_path / "out/results.csv", index_col="method")
@@ -83,6 +103,7 @@ def test_every_ending_is_a_row(cli, suite, tmp_path, monkeypatch):
         "crash",
         "crash",
         "memory",
+        "timeout",
         "optimal",
         "unavailable",
     ]

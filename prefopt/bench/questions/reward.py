@@ -27,6 +27,8 @@ def run(trial: Trial) -> Row:
         try:
             fit = fit_reward(order, steps, min_gap=gap, realizer=realizer, method=solver, **trial.allowance)
         except InputError as error:
+            if ":" not in method:
+                raise
             raise WrongAnswer(str(error)) from error
     earned = fit.reward[np.arange(steps.shape[1]), steps[..., 0], steps[..., 1]] * (steps[..., :1] >= 0)
     eta = float(((fit.utility.to_numpy() - earned.sum(axis=1) - fit.offset) ** 2).sum())
