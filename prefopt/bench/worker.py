@@ -43,8 +43,8 @@ def main() -> None:
 
 
 def _preload() -> None:
-    for module in _PRELOADED:
-        importlib.import_module(f"prefopt.{module}")
+    for module in ("scipy.optimize", *(f"prefopt.{name}" for name in _PRELOADED)):
+        importlib.import_module(module)
 
 
 def _supervise(task: Task, command: int) -> Row:

@@ -1,5 +1,6 @@
 """The commands, and how errors and Ctrl-C become exit statuses."""
 
+import gc
 import importlib.metadata
 import io
 import os
@@ -77,7 +78,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Loading the libraries makes many objects and no garbage, so frequent collections, and one at exit, only cost time.
+    gc.set_threshold(100_000)
     status = execute()
+    gc.freeze()
     if solver_still_running():
         sys.stdout.flush()
         sys.stderr.flush()

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from prefopt.order.poset import Bools, Ints
 from prefopt.order.quotient import Quotient, positions
@@ -30,6 +29,9 @@ class Ladder:
 
     def nearest(self, values: np.ndarray) -> Nearest:
         """The allowed utility nearest to these values: less the ramp, a clipped isotonic regression."""
+        # Loaded here because it takes a third of a second, which the commands about orders need not pay.
+        from scipy.optimize import isotonic_regression
+
         lifts = np.bincount(self.rung, values) / self.sizes - self.ramp
         inner = isotonic_regression(lifts[1:-1], weights=self.sizes[1:-1]) if len(lifts) > 2 else None
         starts = np.concatenate([[0], 1 + inner.blocks if inner else [1]])
