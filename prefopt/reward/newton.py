@@ -10,12 +10,14 @@ import numpy as np
 from scipy import sparse
 
 from prefopt.backends.run import Run
+from prefopt.order.poset import Bools, Ints
 from prefopt.reward.design import Design
 from prefopt.reward.ladder import Ladder, Nearest
 
 RELATIVE_GAP, ABSOLUTE_GAP = 1e-8, 1e-12
 _MOST_STEPS = 500
 _MOST_TRIALS = 40
+_DENSE_CELLS = 40_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +90,8 @@ def _hessian(design: Design, ladder: Ladder, nearest: Nearest) -> np.ndarray:
     block_of = nearest.block[ladder.rung]
     pooled = (weight > 1) & ~nearest.pinned
     rows = np.flatnonzero((pooled | nearest.pinned)[block_of])
+    if len(weight) <= len(rows) and len(weight) * design.matrix.shape[1] <= _DENSE_CELLS:
+        return _from_block_sums(design, block_of, weight, ~nearest.pinned)
     part = sparse.hstack([design.matrix[rows], sparse.csr_array(np.ones((len(rows), 1)))], format="csr")
     inside = np.flatnonzero(pooled[block_of[rows]])
     blocks = block_of[rows[inside]]
@@ -95,6 +99,19 @@ def _hessian(design: Design, ladder: Ladder, nearest: Nearest) -> np.ndarray:
         (weight[blocks] ** -0.5, ((np.cumsum(pooled) - 1)[blocks], inside)), shape=(int(pooled.sum()), len(rows))
     )
     return design.basis.T @ (_gram(part) - _gram(averaging @ part)) @ design.basis
+
+
+def _from_block_sums(design: Design, block_of: Ints, weight: np.ndarray, free: Bools) -> np.ndarray:
+    """The same, as the identity less what the free blocks follow. With few blocks, one pass is enough."""
+    matrix = design.matrix
+    places = np.repeat(block_of.astype(np.int32), np.diff(matrix.indptr)), matrix.indices
+    sums = sparse.coo_array((matrix.data, places), shape=(len(weight), matrix.shape[1])).toarray()
+    share = free / np.sqrt(weight)
+    sums *= share[:, None]
+    sizes = weight * share
+    cross = sizes @ sums
+    followed = np.block([[sums.T @ sums, cross[:, None]], [cross, sizes @ sizes]])
+    return np.eye(design.basis.shape[1]) - design.basis.T @ followed @ design.basis
 
 
 def _gram(matrix: sparse.csr_array) -> np.ndarray:
