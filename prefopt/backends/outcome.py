@@ -1,5 +1,6 @@
 """What any solver reports about one model."""
 
+import math
 from dataclasses import dataclass
 
 from prefopt.status import Status, Stopped
@@ -19,3 +20,8 @@ class Outcome:
     def solved(self) -> bool:
         """Whether a solution came back."""
         return self.status in (Status.OPTIMAL, Status.FEASIBLE)
+
+
+def whole_bound(bound: float) -> int:
+    """The least integer that a floating-point bound on an integer objective allows."""
+    return math.ceil(bound - 1e-4)

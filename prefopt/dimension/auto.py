@@ -130,11 +130,6 @@ def _close_gap(pieces: list[_Piece], bounds: Bounds, run: Run, target: int | Non
                 stack.callback(piece.rest)
 
 
-def exceeds_two(poset: Poset, overtime: Overtime) -> bool:
-    """Whether the dimension is 3 or more, in polynomial time."""
-    return any(_small_realizer(poset, node, overtime) is None for node in decompose(poset, overtime))
-
-
 def _small_realizer(poset: Poset, node: Node, overtime: Overtime) -> Ints | None:
     """A realizer of one or two extensions for this node, if it has one."""
     if len(node.elements) > 2:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from prefopt.backends.run import Expired, Run
-from prefopt.dimension.auto import exceeds_two, solve_auto
+from prefopt.dimension.auto import solve_auto
 from prefopt.dimension.bounds import LowerBound
+from prefopt.dimension.orientation import exceeds_two
 from prefopt.dimension.overtime import Overtime
 from prefopt.dimension.result import DimensionResult
 from prefopt.dimension.solve import order_dimension

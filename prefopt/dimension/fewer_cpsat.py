@@ -9,13 +9,13 @@ nothing: breaking an objective's ties along the order keeps every preference and
 """
 
 import itertools
-import math
 from typing import Any
 
 import numpy as np
 from ortools.sat.python import cp_model
 
 from prefopt.backends.cpsat import solve_cpsat
+from prefopt.backends.outcome import whole_bound
 from prefopt.backends.run import Run
 from prefopt.dimension.fewer_search import Approximation
 from prefopt.order.poset import Ints
@@ -44,7 +44,7 @@ class FewerModel:
         outcome, solver = solve_cpsat(self.model, self._run, on_bound=bounds.append, **_OPTIONS)
         if outcome.solved:
             self._best.offer(self._extensions(solver))
-        self._best.offer_bound(math.ceil(max(*bounds, outcome.bound or 0) - 1e-4), "cpsat")
+        self._best.offer_bound(whole_bound(max(*bounds, outcome.bound or 0)), "cpsat")
 
     def _linear_order(self) -> list[list[Any]]:
         before: list[list[Any]] = self._best.poset.matrix.tolist()

@@ -19,7 +19,7 @@ import numpy as np
 
 from prefopt import limits
 from prefopt.backends.formulation import Formulation
-from prefopt.backends.outcome import Outcome
+from prefopt.backends.outcome import Outcome, whole_bound
 from prefopt.backends.run import Run
 from prefopt.dimension.bounds import Bounds, LowerBound
 from prefopt.dimension.critical import CriticalPairs
@@ -76,7 +76,7 @@ class DimensionModel(Formulation[DimensionResult]):
 
         def offer(bound: float | None) -> None:
             if bound is not None and math.isfinite(bound):
-                bounds.offer_proof(LowerBound.reported(min(_whole(bound), self.objectives + 1), self.method))
+                bounds.offer_proof(LowerBound.reported(min(whole_bound(bound), self.objectives + 1), self.method))
 
         outcome = self._solve_in(run, offer)
         if outcome.solved:
@@ -85,7 +85,7 @@ class DimensionModel(Formulation[DimensionResult]):
 
     def _decode(self, outcome: Outcome) -> DimensionResult:
         levels = self._levels()
-        proof = LowerBound.reported(max(1, _whole(outcome.bound or 1)), self.method)
+        proof = LowerBound.reported(max(1, whole_bound(outcome.bound or 1)), self.method)
         bounds = Bounds(proof, _realizer(levels))
         found = checked_result(self._order, bounds, self.method, outcome.stopped, outcome.solver_seconds, levels=levels)
         object.__setattr__(found, "_from_model", True)
@@ -127,8 +127,3 @@ class DimensionModel(Formulation[DimensionResult]):
 
 def _realizer(levels: np.ndarray) -> Ints:
     return np.argsort(-levels, axis=1, kind="stable")
-
-
-def _whole(bound: float) -> int:
-    """The least integer that a floating-point bound on an integer objective allows."""
-    return math.ceil(bound - 1e-4)

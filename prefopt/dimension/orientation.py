@@ -8,8 +8,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from prefopt.dimension.modules import decompose
 from prefopt.dimension.refine import refine
-from prefopt.order.poset import Bools, Ints, submatrix, transposed
+from prefopt.order.poset import Bools, Ints, Poset, submatrix, transposed
 from prefopt.order.quotient import positions
 
 
@@ -34,3 +35,9 @@ def two_extensions(better: Bools, check: Callable[[], object] = lambda: None) ->
     ranks = np.array([above + earlier, above + np.count_nonzero(apart, axis=1) - earlier])
     # A tournament is transitive exactly when its scores all differ.
     return np.argsort(ranks, axis=1) if (np.sort(ranks, axis=1) == np.arange(size)).all() else None
+
+
+def exceeds_two(poset: Poset, check: Callable[[], object] = lambda: None) -> bool:
+    """Whether the dimension is 3 or more, in polynomial time."""
+    primes = (node.elements for node in decompose(poset, check) if len(node.elements) > 2)
+    return any(two_extensions(submatrix(poset.matrix, prime, prime), check) is None for prime in primes)

@@ -16,6 +16,7 @@ from prefopt.elicitation.methods import Method, NoisyMethod, start_method
 from prefopt.elicitation.questions import Floats, Question, Round, scaled_down, whole
 from prefopt.elicitation.result import Comparison, ElicitedReward, IdentifiedOrder
 from prefopt.elicitation.settings import MOST_QUERIES, Settings
+from prefopt.elicitation.sorting import signs_of
 from prefopt.elicitation.threads import one_blas_thread
 from prefopt.errors import InputError
 from prefopt.status import Stopped
@@ -165,6 +166,6 @@ class Engine:
         decode, answers = self.settings.space.decode, []
         for tally in self._known + self.ledger.tallies:
             given = tally.counts.any(axis=1)
-            signs = (tally.counts[given, 0] - tally.counts[given, 1]).tolist()
+            signs = signs_of(tally.counts[given]).tolist()
             answers += list(map(Comparison, decode(tally.asked.first[given]), decode(tally.asked.second[given]), signs))
         return answers

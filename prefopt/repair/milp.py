@@ -7,12 +7,11 @@ There are too many conflicts to list, so they are added as solutions leave them.
 bound.
 """
 
-import math
-
 import numpy as np
 import pyomo.environ as pyo
 
 from prefopt.backends.highs import solve_pyomo
+from prefopt.backends.outcome import whole_bound
 from prefopt.backends.run import Run
 from prefopt.order.poset import Bools
 from prefopt.repair.conflicts import Tangle
@@ -32,7 +31,7 @@ def tighten(tangle: Tangle, best: Bools, run: Run) -> tuple[Bools, int]:
             model.conflicts.add(pyo.quicksum(model.drop[k] for k in conflict) >= 1)
         model.drop.set_values(dict(enumerate((~best).astype(int).tolist())))
         outcome = solve_pyomo(model, run, warm_start=True)
-        lower = max(lower, math.ceil((outcome.bound or 0) - 1e-4))
+        lower = max(lower, whole_bound(outcome.bound or 0))
         if not outcome.solved:
             break
         kept = np.array([variable.value < 0.5 for variable in model.drop.values()])

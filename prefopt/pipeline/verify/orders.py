@@ -1,9 +1,7 @@
 """The claims about an order and its dimension."""
 
 from prefopt.dimension.check import check_utility, is_clique
-from prefopt.dimension.modules import decompose
-from prefopt.dimension.orientation import two_extensions
-from prefopt.order.poset import Poset, submatrix
+from prefopt.dimension.orientation import exceeds_two
 from prefopt.order.preorder import item_positions, quotient_of
 from prefopt.pipeline.job import Job, Record
 from prefopt.pipeline.orders import order_record
@@ -51,7 +49,7 @@ def check_dimension(audit: Audit, job: Job, record: Record) -> None:
         sound = len(pairs) == 2 * lower and is_clique(quotient.poset, pairs.reshape(-1, 2))
     else:
         sound = (source, lower) == ("trivial", 1) or (
-            (source, lower) == ("orientation", 3) and _needs_three(quotient.poset)
+            (source, lower) == ("orientation", 3) and exceeds_two(quotient.poset)
         )
         sound = sound and not record["witness"]
     require(sound, f"the source {source!r} does not prove the lower bound {lower}")
@@ -64,8 +62,3 @@ def require_bounds(record: Record) -> None:
         type(lower) is type(upper) is int and 0 <= lower <= upper, f"the bounds {lower} and {upper} cannot both hold"
     )
     same("status", record["status"], "optimal" if lower == upper else "feasible")
-
-
-def _needs_three(poset: Poset) -> bool:
-    primes = (node.elements for node in decompose(poset) if len(node.elements) > 2)
-    return any(two_extensions(submatrix(poset.matrix, prime, prime)) is None for prime in primes)
