@@ -125,7 +125,9 @@ def test_unfinished_answers_claim_no_more_than_they_show(cli, save):
     assert "status" in verify(COURIER, save(record, "result.json")).failed[0]
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["verify", str(COURIER), str(ROOT / "tests/formats/result-1.json")]])
+@pytest.mark.parametrize(
+    "arguments", [["--help"], ["verify", str(COURIER), str(ROOT / "tests/released/formats/result-1.json")]]
+)
 def test_no_solver_is_loaded(arguments):
     code = (
         f"import json, sys, prefopt.cli.app as app; status = app.execute({arguments});"

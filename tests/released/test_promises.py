@@ -1,0 +1,68 @@
+"""The promises to users: the public names, flags and JSON keys, and the files that a release has written."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests.released import surface
+from tests.released.samples import COURIER
+
+FORMATS = Path(__file__).with_name("formats")
+
+
+def keys(node, path=""):
+    if isinstance(node, list):
+        return {key for child in node for key in keys(child, path + "[]")}
+    return (
+        {path} | {key for name, child in node.items() for key in keys(child, f"{path}.{name}")}
+        if isinstance(node, dict)
+        else {path}
+    )
+
+
+def test_the_public_surface_is_the_pinned_one():
+    pinned, today = surface.pinned(), surface.surface()
+    assert surface.broken(pinned, today) == []
+    assert sorted(today - pinned) == [], "If these are meant to be public, run: python -m tests.released.surface"
+
+
+@pytest.mark.parametrize(
+    ("changed", "allowed"),
+    [
+        (lambda order, steps=None, *, gap=0, more=1: None, True),
+        (lambda order, steps, *, gap=1: None, False),
+        (lambda order, moves, *, gap=0: None, False),
+        (lambda steps, order, *, gap=0: None, False),
+        (lambda order, steps, *, gap=0, more: None, False),
+    ],
+)
+def test_the_pin_allows_only_changes_that_old_calls_survive(changed, allowed):
+    before = set(surface.parameters("fit", lambda order, steps, *, gap=0: None))
+    assert (surface.broken(before, set(surface.parameters("fit", changed))) == []) == allowed
+
+
+def test_a_version_1_result_verifies_and_its_keys_are_still_printed(cli):
+    assert cli.json("verify", FORMATS / "instance-1.json", FORMATS / "result-1.json")["verified"]
+    saved, fresh = json.loads((FORMATS / "result-1.json").read_text()), cli.json("solve", FORMATS / "instance-1.json")
+    assert keys(saved) <= keys(fresh)
+
+
+def test_a_version_1_transcript_resumes_with_its_batch(cli, tmp_path):
+    shutil.copy(FORMATS / "transcript-1.jsonl", tmp_path / "run.jsonl")
+    before = cli.json("elicit", tmp_path / "run.jsonl", "--status")["queries"]
+    after = cli.json("elicit", tmp_path / "run.jsonl", "--read-batch", FORMATS / "batch-1.csv")["queries"]
+    assert (before, after) == (1, 2)
+
+
+def test_version_1_benchmark_runs_are_kept(cli, tmp_path):
+    shutil.copy(FORMATS / "runs-1.jsonl", tmp_path / "runs.jsonl")
+    assert "/1]" not in cli("bench", FORMATS / "suite-1.toml", "--out", tmp_path).err
+    assert pd.read_csv(tmp_path / "results.csv").upper.tolist() == [3]
+
+
+def test_the_bundled_example_is_the_demo(cli):
+    assert Path(cli.text("example").strip()).read_bytes() == COURIER.read_bytes()
+    assert cli.text("--version").startswith("prefopt 0.")
