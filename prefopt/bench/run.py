@@ -15,8 +15,8 @@ from prefopt.bench.suite import Suite, read_suite
 from prefopt.bench.trial import Row
 from prefopt.errors import InputError
 from prefopt.files import replacing
-from prefopt.io.by_item import write_csv
 from prefopt.io.documents import write_document
+from prefopt.io.tables.by_item import write_csv
 from prefopt.status import Stopped
 
 

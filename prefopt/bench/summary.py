@@ -7,7 +7,7 @@ import pandas as pd
 
 from prefopt.bench.suite import Published
 from prefopt.bench.trial import Row
-from prefopt.io.table import read_table
+from prefopt.io.tables.table import read_table
 
 ANSWERED = ("optimal", "feasible")
 _LEADING = (

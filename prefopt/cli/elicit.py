@@ -15,9 +15,9 @@ from prefopt.errors import InputError, counted
 from prefopt.status import Stopped
 
 if TYPE_CHECKING:
-    from prefopt.elicitation.engine import Engine
-    from prefopt.elicitation.questions import Floats
-    from prefopt.io.trajectory_text import Vocabulary
+    from prefopt.elicitation.queries import Floats
+    from prefopt.elicitation.session.engine import Engine
+    from prefopt.io.elicitation.trajectory_text import Vocabulary
 
 
 def elicit(
@@ -34,9 +34,9 @@ def elicit(
 ) -> None:
     """Find a Markov reward by asking which of two trajectories is better: at the terminal, in batches or simulated."""
     from prefopt.cli.elicit_show import announce, elicitation_record, show_elicitation
-    from prefopt.elicitation.engine import Engine
+    from prefopt.elicitation.session.engine import Engine
+    from prefopt.io.elicitation.transcript import PERSON, Transcript
     from prefopt.io.reward_table import write_reward
-    from prefopt.io.transcript import PERSON, Transcript
 
     by_file = bool(write_batch or read_batch or undo)
     if by_file and (status or problem.simulate):
@@ -81,7 +81,7 @@ def _answer(engine: "Engine", words: "Vocabulary", truth: "Floats | None") -> bo
     """Have a person or a simulated reward answer, and return whether Ctrl-C ended a simulation."""
     from prefopt.cli.elicit_ask import interview
     from prefopt.elicitation.oracles import SimulatedRespondent
-    from prefopt.elicitation.session import ask_all
+    from prefopt.elicitation.session.ask_tell import ask_all
 
     if truth is None:
         interview(engine, words)
@@ -107,9 +107,9 @@ def _every_few_seconds() -> Callable[[int], None]:
 def _exchange_files(
     engine: "Engine", words: "Vocabulary", undo: bool, source: Path | None, target: Path | None
 ) -> None:
-    from prefopt.elicitation.ledger import Undo
-    from prefopt.io.batch import new_answers, require_nothing_unread, write_batch
-    from prefopt.io.table import read_table
+    from prefopt.elicitation.session.ledger import Undo
+    from prefopt.io.elicitation.batch import new_answers, require_nothing_unread, write_batch
+    from prefopt.io.tables.table import read_table
 
     table = read_table(source) if source else None
     if undo:

@@ -7,10 +7,10 @@ import sys
 import numpy as np
 
 from prefopt.cli.terminal import tell
-from prefopt.elicitation.engine import COUNTS_OF_SIGN, Engine
-from prefopt.elicitation.ledger import Told, Undo
-from prefopt.elicitation.questions import Question
-from prefopt.io.trajectory_text import Vocabulary
+from prefopt.elicitation.queries import OpenQuestion
+from prefopt.elicitation.session.engine import COUNTS_OF_SIGN, Engine
+from prefopt.elicitation.session.ledger import Told, Undo
+from prefopt.io.elicitation.trajectory_text import Vocabulary
 
 _SIGNS = {"1": 1, "2": -1, "=": 0}
 
@@ -40,7 +40,7 @@ def interview(engine: Engine, words: Vocabulary) -> None:
             tell("There is no typed answer to take back." + " A whole batch takes --undo." * bool(engine.ledger.told))
 
 
-def _show(engine: Engine, words: Vocabulary, question: Question, side: int) -> None:
+def _show(engine: Engine, words: Vocabulary, question: OpenQuestion, side: int) -> None:
     done, expected = engine.ledger.queries, min(engine.forecast, engine.budget)
     tell(f"\nQuestion {done + 1:,}" + (f" of about {expected:,}" if done < expected else "") + ". Which is better?")
     one, other = (question.first, question.second)[::side]

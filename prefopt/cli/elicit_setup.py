@@ -11,11 +11,11 @@ from prefopt.cli.terminal import notice
 from prefopt.errors import InputError, listing
 
 if TYPE_CHECKING:
-    from prefopt.elicitation.questions import Floats
-    from prefopt.elicitation.result import Comparison
+    from prefopt.elicitation.queries import Floats
+    from prefopt.elicitation.result import AnsweredPair
     from prefopt.elicitation.settings import Settings
-    from prefopt.io.trajectory_text import Vocabulary
-    from prefopt.io.transcript import Setup
+    from prefopt.io.elicitation.trajectory_text import Vocabulary
+    from prefopt.io.elicitation.transcript import Setup
 
 _METHODS = "For noisy answers: planned (default), anytime, sere. For consistent ones: guided, stagewise, offline."
 _DEFAULT_ACCURACY = {"epsilon": 0.5, "delta": 0.1}
@@ -48,7 +48,7 @@ class Problem:
     def resolve(self, earlier: "Setup | None") -> tuple["Setup", "Floats | None"]:
         """The run's setup, which must agree with its transcript's if it has one, and the reward to simulate."""
         from prefopt.elicitation.settings import NOISY_METHODS, Settings
-        from prefopt.io.transcript import PERSON, Setup
+        from prefopt.io.elicitation.transcript import PERSON, Setup
 
         words = self._vocabulary(earlier)
         given = {name: getattr(self, name) for name in ("method", "epsilon", "delta", "slack", "audit", "seed")}
@@ -71,9 +71,9 @@ class Problem:
         return earlier or setup, truth
 
     def _vocabulary(self, earlier: "Setup | None") -> "Vocabulary":
+        from prefopt.io.elicitation.trajectory_text import Vocabulary
         from prefopt.io.reward_table import names_in_reward
-        from prefopt.io.table import read_table
-        from prefopt.io.trajectory_text import Vocabulary
+        from prefopt.io.tables.table import read_table
 
         given: dict[str, Any] = {"states": _names(self.states, "s"), "actions": _names(self.actions, "a")}
         given = {name: value for name, value in (given | {"horizon": self.horizon}).items() if value is not None}
@@ -95,16 +95,16 @@ class Problem:
         import numpy as np
 
         from prefopt.io.reward_table import read_reward
-        from prefopt.io.table import read_table
+        from prefopt.io.tables.table import read_table
 
         if self.reward_file:
             return read_reward(read_table(self.reward_file), words)
         return np.random.default_rng(seed).random(words.space.shape) if self.simulate else None
 
-    def _known(self, words: "Vocabulary", settings: "Settings") -> tuple["Comparison", ...]:
-        from prefopt.elicitation.engine import Engine
-        from prefopt.io.table import read_table
-        from prefopt.io.trajectory_text import read_answered
+    def _known(self, words: "Vocabulary", settings: "Settings") -> tuple["AnsweredPair", ...]:
+        from prefopt.elicitation.session.engine import Engine
+        from prefopt.io.elicitation.trajectory_text import read_answered
+        from prefopt.io.tables.table import read_table
 
         if self.known is None:
             return ()

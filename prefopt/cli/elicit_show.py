@@ -5,12 +5,12 @@ import math
 from typing import Any
 
 from prefopt.cli.terminal import SHOWN_ROWS, heading, say, table, tell
-from prefopt.elicitation.engine import Engine
 from prefopt.elicitation.measures import reward_distance
-from prefopt.elicitation.questions import Floats
+from prefopt.elicitation.queries import Floats
 from prefopt.elicitation.result import ElicitedReward, IdentifiedOrder
+from prefopt.elicitation.session.engine import Engine
 from prefopt.errors import counted
-from prefopt.io.trajectory_text import Vocabulary
+from prefopt.io.elicitation.trajectory_text import Vocabulary
 
 _ENDINGS = {
     None: "Paused after {}. Run the command again with the transcript to go on.",

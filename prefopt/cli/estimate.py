@@ -11,7 +11,7 @@ from prefopt.cli.terminal import SHOWN_ROWS, finish, heading, notice, say, table
 from prefopt.errors import InputError, counted
 
 if TYPE_CHECKING:
-    from prefopt.io.table import Table
+    from prefopt.io.tables.table import Table
 
 
 def estimate(
@@ -27,7 +27,7 @@ def estimate(
     as_json: AsJson = False,
 ) -> None:
     """Fit Bradley-Terry strengths, with intervals, to votes that are already in."""
-    from prefopt.io.table import read_table
+    from prefopt.io.tables.table import read_table
 
     votes = read_table(file, sheet=sheet, header_row=header_row)
     if trajectories and (columns or labels):
@@ -42,8 +42,8 @@ def estimate(
 
 
 def _strengths_record(source: "Table", confidence: float, columns: str, labels: str) -> tuple[str, dict[str, Any]]:
-    from prefopt.elicitation.estimate import estimate_strengths
-    from prefopt.io.votes import read_votes
+    from prefopt.estimation.solve import estimate_strengths
+    from prefopt.io.orders.votes import read_votes
 
     votes = read_votes(source, names_in(columns), labels_in(labels))
     for line in source.notices + votes.notices:
@@ -54,9 +54,9 @@ def _strengths_record(source: "Table", confidence: float, columns: str, labels: 
 
 
 def _reward_record(source: "Table", confidence: float) -> tuple[str, dict[str, Any]]:
-    from prefopt.elicitation.engine import COUNTS_OF_SIGN
-    from prefopt.elicitation.estimate import estimate_reward
-    from prefopt.io.trajectory_text import Vocabulary, read_answered
+    from prefopt.elicitation.session.engine import COUNTS_OF_SIGN
+    from prefopt.estimation.solve import estimate_reward
+    from prefopt.io.elicitation.trajectory_text import Vocabulary, read_answered
 
     words = Vocabulary.seen_in(source)
     comparisons, notices = read_answered(source, words)

@@ -21,8 +21,8 @@ def generate(
     """Make a classical or random order, or an MDP with preferences."""
     from prefopt import generators
     from prefopt.generators.recipes import Recipe, usage
-    from prefopt.io.write_instance import write_instance
-    from prefopt.io.write_order import write_order
+    from prefopt.io.instance.write import write_instance
+    from prefopt.io.orders.write import write_order
     from prefopt.order.preorder import Preorder
 
     if not words:

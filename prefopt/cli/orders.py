@@ -51,10 +51,10 @@ def dimension(
     as_json: AsJson = False,
 ) -> None:
     """Find how many objectives the order needs, and a utility with that many."""
-    from prefopt.dimension.check import check_utility
-    from prefopt.dimension.fewer import approximate_utility
+    from prefopt.dimension.approximate.solve import approximate_utility
     from prefopt.dimension.solve import dimension_model
-    from prefopt.io.by_item import read_utility, write_csv
+    from prefopt.io.tables.by_item import read_utility, write_csv
+    from prefopt.order.utilities import check_utility
     from prefopt.pipeline.job import Job
     from prefopt.pipeline.orders import approximation_record, dimension_record, explained_record, utility_check_record
     from prefopt.pipeline.solve import heading

@@ -45,7 +45,7 @@ def optimality(
     as_json: AsJson = False,
 ) -> None:
     """Find whether each policy is optimal, and a better one where it is not."""
-    from prefopt.io.write_instance import write_instance
+    from prefopt.io.instance.write import write_instance
     from prefopt.pipeline.job import Job
     from prefopt.pipeline.policies import optimality_record
     from prefopt.pipeline.solve import heading

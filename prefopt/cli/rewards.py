@@ -25,11 +25,11 @@ def markov(
     as_json: AsJson = False,
 ) -> None:
     """Find whether a Markov reward can express the preferences, and with how few components."""
-    from prefopt.io.by_item import write_csv
+    from prefopt.io.tables.by_item import write_csv
     from prefopt.pipeline.job import Job
     from prefopt.pipeline.rewards import markov_record
     from prefopt.pipeline.solve import heading
-    from prefopt.reward.result import reward_frame
+    from prefopt.reward.fit.result import reward_frame
 
     require_writable([save], [source.file])
     reading = source.read(effort)
@@ -56,11 +56,11 @@ def reward(
     as_json: AsJson = False,
 ) -> None:
     """Fit the Markov reward that comes nearest to the preferences, and say what it gets wrong."""
-    from prefopt.io.by_item import write_csv
+    from prefopt.io.tables.by_item import write_csv
     from prefopt.pipeline.job import Job
     from prefopt.pipeline.rewards import reward_record
     from prefopt.pipeline.solve import heading
-    from prefopt.reward.solve import model_of
+    from prefopt.reward.fit.solve import model_of
 
     require_writable([save, write_model], [source.file, fit])
     if write_model:

@@ -27,7 +27,7 @@ def solve(
     as_json: AsJson = False,
 ) -> None:
     """Answer every question that the file allows."""
-    from prefopt.io.by_item import write_csv
+    from prefopt.io.tables.by_item import write_csv
     from prefopt.pipeline import solve as pipeline
     from prefopt.pipeline.job import Job
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from prefopt.backends.run import Expired, Run
-from prefopt.dimension.auto import solve_auto
 from prefopt.dimension.bounds import LowerBound
-from prefopt.dimension.orientation import exceeds_two
-from prefopt.dimension.overtime import Overtime
+from prefopt.dimension.deadline import Deadline
+from prefopt.dimension.decompose.orientation import exceeds_two
+from prefopt.dimension.lower.symmetry import Symmetries
+from prefopt.dimension.pair_table import Table
+from prefopt.dimension.pipeline import solve_auto
 from prefopt.dimension.result import DimensionResult
 from prefopt.dimension.solve import order_dimension
-from prefopt.dimension.symmetry import Symmetries
-from prefopt.dimension.table import Table
 from prefopt.errors import InputError
 from prefopt.order.poset import Ints, Poset
 from prefopt.order.preorder import Preorder, class_labels, item_positions, quotient_of
@@ -144,7 +144,7 @@ class _Core:
         if part.is_chain or self._target == 2:
             return obvious, part.is_chain
         if self._target == 3:
-            exceeds = exceeds_two(part, Overtime(part.size, self._run, optional=True))
+            exceeds = exceeds_two(part, Deadline(part.size, self._run, optional=True))
             return LowerBound.reported(3, "orientation") if exceeds else obvious, not exceeds
         bounds = solve_auto(part, self._run, target=self._target, effort=self._effort, optional=True)
         return bounds.proof, bounds.upper < self._target

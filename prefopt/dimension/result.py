@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from prefopt.dimension.bounds import Bounds
-from prefopt.dimension.check import check_ranks, is_clique, item_index
+from prefopt.dimension.check import is_clique
 from prefopt.display import Displayed
 from prefopt.errors import SolverError
 from prefopt.order.preorder import Preorder, class_labels, quotient_of
 from prefopt.order.quotient import positions
+from prefopt.order.utilities import check_ranks, utility_table
 from prefopt.status import Status, Stopped
 
 
@@ -78,8 +79,3 @@ def checked_result(
         utility=utility_table(order, levels.T[quotient.class_of]),
         order=order,
     )
-
-
-def utility_table(order: Preorder, values: np.ndarray) -> pd.DataFrame:
-    """One row per item, and the columns u1, u2, ..."""
-    return pd.DataFrame(values, index=item_index(order.items), columns=[f"u{k + 1}" for k in range(values.shape[1])])

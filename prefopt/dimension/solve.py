@@ -8,16 +8,16 @@ import numpy as np
 
 from prefopt import limits
 from prefopt.backends.run import Expired, Run
-from prefopt.dimension.auto import solve_auto
 from prefopt.dimension.bounds import Bounds, LowerBound
-from prefopt.dimension.critical import CriticalPairs
-from prefopt.dimension.first import first_realizer
-from prefopt.dimension.formulation import DimensionModel
-from prefopt.dimension.heuristics import Heuristics
-from prefopt.dimension.overtime import Overtime
+from prefopt.dimension.deadline import Deadline
+from prefopt.dimension.models.formulation import DimensionModel
+from prefopt.dimension.pipeline import solve_auto
 from prefopt.dimension.result import DimensionResult, checked_result
-from prefopt.dimension.width import width_realizer
+from prefopt.dimension.upper.first_fit import first_realizer
+from prefopt.dimension.upper.greedy import Heuristics
+from prefopt.dimension.upper.width import width_realizer
 from prefopt.errors import InputError, require_choice
+from prefopt.order.critical_pairs import CriticalPairs
 from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.status import Progress
 
@@ -60,7 +60,7 @@ def order_dimension(
             limits.MATRIX_CLASSES.require(poset.size, "This order is not total, and has")
             if method == "width":
                 bounds, finished = (
-                    Bounds(LowerBound.obvious(poset), width_realizer(poset, Overtime(poset.size, run))),
+                    Bounds(LowerBound.obvious(poset), width_realizer(poset, Deadline(poset.size, run))),
                     True,
                 )
             elif method == "auto":
@@ -105,9 +105,9 @@ def dimension_model(order: Preorder, *, method: str = "cpsat", objectives: int |
 def _solve_whole(order: Preorder, method: str, run: Run, report: Callable[[Bounds], object]) -> tuple[Bounds, bool]:
     """The heuristics and then, for a model, the question whether fewer objectives will do."""
     poset = quotient_of(order).poset
-    overtime = Overtime(poset.size, run)
-    pairs = CriticalPairs(poset, overtime)
-    bounds = Bounds(LowerBound.obvious(poset), first_realizer(pairs, overtime))
+    deadline = Deadline(poset.size, run)
+    pairs = CriticalPairs(poset, deadline)
+    bounds = Bounds(LowerBound.obvious(poset), first_realizer(pairs, deadline))
     report(bounds)
     bounds.on_change = lambda: report(bounds)
     try:
@@ -125,9 +125,9 @@ def _solve_whole(order: Preorder, method: str, run: Run, report: Callable[[Bound
 
 def _model_class(method: str) -> type[DimensionModel]:
     if method == "cpsat":
-        from prefopt.dimension.cpsat import CpSatDimension
+        from prefopt.dimension.models.cpsat import CpSatDimension
 
         return CpSatDimension
-    from prefopt.dimension.milp import MilpDimension
+    from prefopt.dimension.models.milp import MilpDimension
 
     return MilpDimension

@@ -1,1 +1,1 @@
-"""Which lottery or policy dominates which, and which policies are optimal, under a partial order."""
+"""Which lottery or policy dominates which, under a partial order."""

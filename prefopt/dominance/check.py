@@ -1,12 +1,10 @@
-"""Checks of dominance and optimality certificates. They use no solver, and are exact when their numbers are."""
+"""Checks of dominance certificates. They use no solver, and are exact when their numbers are."""
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping
-from typing import Any
 
 import numpy as np
 
-from prefopt.mdp.instance import Instance, subject_of, whole_order
 from prefopt.mdp.probability import Distribution, Number
 from prefopt.order.poset import Bools, Poset
 from prefopt.order.preorder import Preorder, item_positions, quotient_of
@@ -49,28 +47,3 @@ def transport_bound(
         left[origin] -= mass
         left[target] += mass
     return sum(max(mass - first.get(item, 0), 0) for item, mass in left.items())
-
-
-def is_strictly_monotone(order: Preorder, utility: Mapping[Hashable, Any]) -> bool:
-    """Whether better items have higher values, and tied items equal ones."""
-    quotient = quotient_of(order)
-    values = np.array([utility[item] for item in order.items], dtype=object)
-    by_class = values[quotient.representative]
-    better, worse = quotient.poset.edges.T
-    return bool((by_class[quotient.class_of] == values).all() and (by_class[better] > by_class[worse]).all())
-
-
-def regret(instance: Instance, distribution: Distribution, utility: Mapping[Hashable, Any]) -> Number | None:
-    """How much expected utility the best policy gains over this distribution, as a share of the utility's range.
-
-    A regret of 0 proves optimality: a policy that dominated would do better under any strictly monotone utility. The
-    answer is None if the utility is not one.
-    """
-    if not is_strictly_monotone(whole_order(instance), utility):
-        return None
-    subject = subject_of(instance)
-    in_floats = any(isinstance(value, float) for value in utility.values())
-    graph = subject.graph.in_floats if in_floats else subject.graph
-    best = graph.action_values([utility[key] for key in subject.leaf_keys])[0]
-    own = sum((float(mass) if in_floats else mass) * utility[key] for key, mass in distribution.items() if mass)
-    return max(best - own, 0) / (max(utility.values()) - min(utility.values()) or 1)

@@ -13,9 +13,9 @@ from prefopt import limits
 from prefopt.backends.run import Expired, Run
 from prefopt.dominance.check import flow_bound, is_closed_upward
 from prefopt.dominance.flow import heaviest_upset
-from prefopt.dominance.formulation import UpsetModel
 from prefopt.dominance.heuristics import heaviest_prefix
 from prefopt.dominance.lotteries import Contest, as_lottery
+from prefopt.dominance.models.formulation import UpsetModel
 from prefopt.dominance.result import DominanceMatrix, DominanceResult
 from prefopt.errors import InputError, SolverError, require_choice
 from prefopt.mdp.instance import Instance, unnamed_mass, whole_order
@@ -164,9 +164,9 @@ def _propose(contest: Contest, method: str, run: Run) -> Bools | None:
 
 def _model_class(method: str) -> type[UpsetModel]:
     if method == "cpsat":
-        from prefopt.dominance.cpsat import CpSatUpset
+        from prefopt.dominance.models.cpsat import CpSatUpset
 
         return CpSatUpset
-    from prefopt.dominance.lp import LpUpset
+    from prefopt.dominance.models.lp import LpUpset
 
     return LpUpset

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from prefopt.elicitation.questions import Floats, reward_array
+from prefopt.elicitation.queries import Floats, reward_array
 from prefopt.errors import InputError
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from prefopt.elicitation.questions import Floats, Trajectory, reward_array, whole
+from prefopt.elicitation.queries import Floats, Trajectory, reward_array, whole
 from prefopt.errors import InputError
 
 Oracle = Callable[[Trajectory, Trajectory, int], int]

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from prefopt.elicitation.questions import Floats, Trajectory
+from prefopt.elicitation.queries import Floats, Trajectory
 from prefopt.status import Stopped
 
 
-class Comparison(NamedTuple):
+class AnsweredPair(NamedTuple):
     """A deterministic answer: 1 if the first trajectory is better, −1 if the second is, and 0 for a tie."""
 
     first: Trajectory
@@ -41,5 +41,5 @@ class IdentifiedOrder:
     reward: Floats
     queries: int
     sufficient: bool
-    conflict: tuple[Comparison, ...]
+    conflict: tuple[AnsweredPair, ...]
     stopped: Stopped | None

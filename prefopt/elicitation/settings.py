@@ -4,7 +4,7 @@ import math
 import numbers
 from dataclasses import dataclass, replace
 
-from prefopt.elicitation.questions import Space, whole
+from prefopt.elicitation.queries import Space, whole
 from prefopt.errors import InputError, LimitError, require_choice
 from prefopt.limits import Limit
 

@@ -11,14 +11,14 @@ from typing import Any
 
 from prefopt.errors import InputError, PrefoptError, PrefoptWarning, listing
 from prefopt.files import PathLike
-from prefopt.io import pairs, preflib, votes
-from prefopt.io.context import read_context
-from prefopt.io.numbers import is_number
 from prefopt.io.options import Reading, ReadOptions
-from prefopt.io.scores import read_scores
-from prefopt.io.table import Table, read_table
+from prefopt.io.orders import pairs, preflib, votes
+from prefopt.io.orders.context import read_context
+from prefopt.io.orders.scores import read_scores
+from prefopt.io.orders.vote_rules import order_votes
+from prefopt.io.tables.numbers import is_number
+from prefopt.io.tables.table import Table, read_table
 from prefopt.io.text import refusal
-from prefopt.io.vote_rules import order_votes
 from prefopt.mdp.instance import Instance
 from prefopt.order.preorder import Preorder
 
@@ -54,7 +54,7 @@ def announce(reading: Reading) -> Reading:
 
 def read_instance(path: PathLike, *, cycles: str = "error") -> Instance:
     """The MDP, preferences and policies in an instance file."""
-    from prefopt.io.instance import load_instance
+    from prefopt.io.instance.read import load_instance
 
     with _naming(Path(path)):
         return load_instance(Path(path), cycles)
@@ -104,7 +104,7 @@ def _dispatch(path: Path, options: ReadOptions, repair: dict[str, Any] | None) -
     if suffix in preflib.SUFFIXES:
         return preflib.read_preflib(path, options)
     if suffix == ".json":
-        from prefopt.io.instance import read_instance_file
+        from prefopt.io.instance.read import read_instance_file
 
         return read_instance_file(path, options)
     if suffix == ".cxt":

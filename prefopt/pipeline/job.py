@@ -11,19 +11,20 @@ from typing import Any
 from prefopt.backends.run import Run
 from prefopt.dimension.result import DimensionResult
 from prefopt.dimension.solve import order_dimension
-from prefopt.dominance.optimality import optimal_policies, policy_optimality
-from prefopt.dominance.result import DominanceMatrix, OptimalityResult
+from prefopt.dominance.result import DominanceMatrix
 from prefopt.dominance.solve import compare_policies, dominance_matrix
 from prefopt.errors import InputError, require_choice
-from prefopt.io.by_item import read_lotteries, read_utility
 from prefopt.io.options import Reading
+from prefopt.io.tables.by_item import read_lotteries, read_utility
 from prefopt.mdp.instance import OVER_OUTCOMES, Instance
 from prefopt.mdp.probability import Distribution
+from prefopt.optimality.result import OptimalityResult
+from prefopt.optimality.solve import optimal_policies, policy_optimality
 from prefopt.reward.design import Design
+from prefopt.reward.fit.result import RewardResult
+from prefopt.reward.fit.solve import METHODS as REWARD_METHODS
+from prefopt.reward.fit.solve import fit_order, fit_utility
 from prefopt.reward.markov.result import MarkovResult
-from prefopt.reward.result import RewardResult
-from prefopt.reward.solve import METHODS as REWARD_METHODS
-from prefopt.reward.solve import fit_order, fit_utility
 from prefopt.status import Progress
 
 Record = dict[str, Any]

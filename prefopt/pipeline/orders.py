@@ -1,9 +1,9 @@
 """The records for an order, its dimension and a user's own utility."""
 
-from prefopt.dimension.check import UtilityCheck
+from prefopt.dimension.approximate.result import ApproximateUtility
 from prefopt.dimension.explain import explain_dimension
-from prefopt.dimension.fewer_result import ApproximateUtility
 from prefopt.order.preorder import quotient_of
+from prefopt.order.utilities import UtilityCheck
 from prefopt.pipeline.job import Job, Record
 from prefopt.status import Stopped
 

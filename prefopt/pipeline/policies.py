@@ -3,12 +3,13 @@
 from typing import Any
 
 from prefopt.backends.run import Run
-from prefopt.dominance.result import DominanceResult, OptimalityResult, upward_moves
+from prefopt.dominance.result import DominanceResult, upward_moves
 from prefopt.dominance.solve import compare_lotteries
 from prefopt.io.documents import exact_text
-from prefopt.io.write_instance import policy_rows
+from prefopt.io.instance.write import policy_rows
 from prefopt.mdp.instance import whole_order
 from prefopt.mdp.probability import Distribution
+from prefopt.optimality.result import OptimalityResult
 from prefopt.pipeline.job import Job, Record
 
 _DISTRIBUTIONS = ("distribution", "utility", "better_distribution", "better_utility")

@@ -4,11 +4,11 @@ import dataclasses
 
 from prefopt.backends.run import Run
 from prefopt.errors import LimitError
+from prefopt.frontier.loss import frontier_loss
 from prefopt.pipeline.job import Job, Record
 from prefopt.pipeline.policies import verdict_record
-from prefopt.reward.loss import frontier_loss
-from prefopt.reward.result import RewardResult
-from prefopt.reward.solve import induced_policy
+from prefopt.reward.fit.result import RewardResult
+from prefopt.reward.induced import induced_policy
 
 _LISTED = 100
 

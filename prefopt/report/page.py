@@ -13,11 +13,11 @@ from prefopt.dimension.solve import order_dimension
 from prefopt.display import Block, escaped, html_table
 from prefopt.errors import LimitError, listing
 from prefopt.files import replacing
+from prefopt.frontier.pareto import pareto_frontier
 from prefopt.pipeline.job import Job, Record
 from prefopt.report import plots
 from prefopt.report.canvas import save
 from prefopt.report.hasse import hasse_diagram
-from prefopt.reward.frontier import pareto_frontier
 
 _MOST_ROWS = 2000
 _SIDE_SECONDS = 3.0

@@ -10,10 +10,10 @@ from matplotlib.ticker import MaxNLocator
 
 from prefopt.dimension.result import DimensionResult
 from prefopt.dominance.result import DominanceMatrix
+from prefopt.frontier.result import Frontier
 from prefopt.mdp.model import MDP
 from prefopt.report.canvas import ACCENT, INK, MUTED, blank, plain
-from prefopt.reward.frontier import Frontier
-from prefopt.reward.result import RewardResult
+from prefopt.reward.fit.result import RewardResult
 
 _NAMED = 40
 _MOST_LINES, _MOST_OBJECTIVES, _MOST_PANELS = 1000, 24, 4

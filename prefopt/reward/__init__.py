@@ -1,1 +1,1 @@
-"""Markov rewards: the best fit to an order, what they can express, and what approximating costs."""
+"""Markov rewards: the best fit to an order, and what they can express."""

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from prefopt.dimension.check import UtilityCheck, check_ranks
 from prefopt.order.poset import Ints
 from prefopt.order.preorder import Preorder, Relation, item_positions, quotient_of
+from prefopt.order.utilities import UtilityCheck, check_ranks
 from prefopt.reward.design import Design
 
 SHOWN_PAIRS = 100

@@ -15,8 +15,8 @@ import pytest
 from prefopt import InputError, PrefoptWarning
 from prefopt.cli.app import execute
 from prefopt.elicitation import SimulatedRespondent, reward_distance
-from prefopt.io.trajectory_text import Vocabulary
-from prefopt.io.transcript import Transcript
+from prefopt.io.elicitation.trajectory_text import Vocabulary
+from prefopt.io.elicitation.transcript import Transcript
 
 NEW = "run.jsonl --states =café --actions wait,sail,fish --horizon 2"
 WORDS = Vocabulary(("=café",), ("wait", "sail", "fish"), 2)

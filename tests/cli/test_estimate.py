@@ -5,8 +5,8 @@ import math
 
 import pytest
 
-from prefopt.io.table import read_table
-from prefopt.io.votes import read_votes
+from prefopt.io.orders.votes import read_votes
+from prefopt.io.tables.table import read_table
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from pysat.solvers import Cadical195
 
 from prefopt import Preorder
 from prefopt.dimension.bounds import Bounds, LowerBound
-from prefopt.dimension.critical import CriticalPairs
-from prefopt.dimension.width import width_realizer
+from prefopt.dimension.upper.width import width_realizer
+from prefopt.order.critical_pairs import CriticalPairs
 from prefopt.order.preorder import quotient_of
 from tests.orders import relation_of
 

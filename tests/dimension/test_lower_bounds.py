@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from prefopt import Preorder, order_dimension
 from prefopt.backends.run import Run
-from prefopt.dimension import fractional
-from prefopt.dimension.antichains import MOST_COLUMNS, Orderings, open_sets
-from prefopt.dimension.cases import anchor_sets, settle_by_cases
-from prefopt.dimension.symmetry import Symmetries
-from prefopt.dimension.table import Table
+from prefopt.dimension.lower import fractional
+from prefopt.dimension.lower.cases import anchor_sets, settle_by_cases
+from prefopt.dimension.lower.orderings import MOST_COLUMNS, Orderings, open_sets
+from prefopt.dimension.lower.symmetry import Symmetries
+from prefopt.dimension.pair_table import Table
 from tests import orders
 from tests.dimension.reference import circulant, fits, realizes, shuffled, unsolved
 

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prefopt import InputError, LimitError, Preorder, dimension_model, minimal_utility, order_dimension
-from prefopt.dimension import dsatur, first, search
+from prefopt.dimension import portfolio
+from prefopt.dimension.upper import dsatur, first_fit
 from tests import orders
 from tests.orders import all_posets, at_least, brute_dimension, build, comparisons, pareto
 
@@ -85,8 +86,8 @@ def test_published_families(family, method):
 
 @pytest.mark.parametrize(("pairs", "dimension"), [(orders.layers(9, 1, 2), 4), (orders.crown(12, 4), 6)])
 def test_a_sat_witness_is_as_hard_as_claimed(pairs, dimension, monkeypatch):
-    monkeypatch.setattr(search, "_CASES_START", math.inf)
-    monkeypatch.setattr(search, "_FRACTIONAL_START", math.inf)
+    monkeypatch.setattr(portfolio, "_CASES_START", math.inf)
+    monkeypatch.setattr(portfolio, "_FRACTIONAL_START", math.inf)
     order = Preorder.from_pairs(pairs)
     result = order_dimension(order)
     assert (result.lower, result.upper, result.lower_source) == (dimension, dimension, "sat")
@@ -126,7 +127,7 @@ def test_substitution_takes_the_largest_dimension():
 
 
 def test_the_paths_for_very_many_pairs(monkeypatch):
-    monkeypatch.setattr(first, "_PLAIN_STEPS", 100)
+    monkeypatch.setattr(first_fit, "_PLAIN_STEPS", 100)
     monkeypatch.setattr(dsatur, "_MOST_WATCHED", 10)
     pairs = orders.layers(6, 1, 2)
     result = order_dimension(Preorder.from_pairs(pairs))

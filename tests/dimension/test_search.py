@@ -8,8 +8,10 @@ import pytest
 from prefopt import LimitError, Preorder, order_dimension
 from prefopt.backends.compiled import compiled
 from prefopt.backends.run import Run
-from prefopt.dimension import check, first, overtime, search
-from prefopt.dimension.walkers import Walkers
+from prefopt.dimension import deadline, portfolio
+from prefopt.dimension.upper import first_fit
+from prefopt.dimension.upper.local_search_threads import Walkers
+from prefopt.order import utilities
 from tests import orders
 from tests.dimension.reference import realizes, shuffled, unsolved
 
@@ -21,8 +23,8 @@ def scattered(size, criteria, seed=0):
 
 @pytest.fixture
 def early_walk(monkeypatch):
-    monkeypatch.setattr(search, "_WALK_START", 0.001)
-    monkeypatch.setattr(search, "_SECONDS_PER_PAIR", 0)
+    monkeypatch.setattr(portfolio, "_WALK_START", 0.001)
+    monkeypatch.setattr(portfolio, "_SECONDS_PER_PAIR", 0)
 
 
 @pytest.mark.parametrize(
@@ -80,10 +82,10 @@ def test_a_loop_compiles_where_no_cache_can_be_written():
 @pytest.mark.parametrize("seed", range(3))
 def test_compiled_first_fit_matches_the_plain_one(seed, monkeypatch):
     pairs, _ = unsolved(scattered(150, 4, seed))
-    clock = overtime.Overtime(150, Run())
-    plain = first.first_realizer(pairs, clock)
-    monkeypatch.setattr(first, "_PLAIN_STEPS", 0)
-    quick = first.first_realizer(pairs, clock)
+    clock = deadline.Deadline(150, Run())
+    plain = first_fit.first_realizer(pairs, clock)
+    monkeypatch.setattr(first_fit, "_PLAIN_STEPS", 0)
+    quick = first_fit.first_realizer(pairs, clock)
     assert len(quick) == len(plain) and realizes(pairs.poset, quick)
 
 
@@ -91,18 +93,18 @@ def test_compiled_first_fit_matches_the_plain_one(seed, monkeypatch):
 def test_chains_finish_a_realizer_that_ran_out_of_time(checks, monkeypatch):
     order = scattered(150, 5)
     pairs, _ = unsolved(order)
-    monkeypatch.setattr(first, "_PLAIN_STEPS", 0)
-    complete = first.first_realizer(pairs, clock := overtime.Overtime(150, Run()))
+    monkeypatch.setattr(first_fit, "_PLAIN_STEPS", 0)
+    complete = first_fit.first_realizer(pairs, clock := deadline.Deadline(150, Run()))
     lateness = iter([0] * checks)
     monkeypatch.setattr(clock, "_seconds", lambda: next(lateness, 1))
-    realizer = first.first_realizer(pairs, clock)
+    realizer = first_fit.first_realizer(pairs, clock)
     assert realizes(pairs.poset, realizer) and len(complete) <= len(realizer) <= order.width
 
 
 @pytest.mark.parametrize("method", ["auto", "cpsat", "greedy", "width"])
 def test_a_very_large_order_is_given_up_when_its_time_is_gone(method, monkeypatch):
-    monkeypatch.setattr(overtime, "_ALWAYS_ANSWERED", 10)
-    monkeypatch.setattr(overtime, "_GRACE_SECONDS", -1)
+    monkeypatch.setattr(deadline, "_ALWAYS_ANSWERED", 10)
+    monkeypatch.setattr(deadline, "_GRACE_SECONDS", -1)
     with pytest.raises(LimitError, match="Allow more time"):
         order_dimension(scattered(40, 3), method=method, time_limit=0)
 
@@ -114,7 +116,7 @@ def test_a_large_order_of_scores_falls_back_on_its_criteria():
 
 @pytest.mark.parametrize("method", ["auto", "width"])
 def test_the_quick_check_accepts_exactly_the_realizers(method, monkeypatch):
-    monkeypatch.setattr(check, "_MANY_COLUMNS", 4)
+    monkeypatch.setattr(utilities, "_MANY_COLUMNS", 4)
     pairs, _ = unsolved(order := scattered(30, 3))
     utility = order_dimension(order, method=method).utility.loc[[tied[0] for tied in order.classes]]
     good = 29 - utility.to_numpy()
@@ -124,6 +126,6 @@ def test_the_quick_check_accepts_exactly_the_realizers(method, monkeypatch):
         ranks[good[:, column] == place, column] += trial > 0
         ranks[good[:, column] == place + 1, column] -= trial > 0
         ranks = np.delete(ranks, column, axis=1) if trial % 10 == 9 else ranks
-        verdicts.add(verdict := check._is_realizer(pairs.poset, ranks))
+        verdicts.add(verdict := utilities._is_realizer(pairs.poset, ranks))
         assert verdict == realizes(pairs.poset, np.argsort(ranks.T, axis=1))
     assert verdicts == {True, False}

@@ -19,8 +19,9 @@ from prefopt import (
     order_dimension,
     passes_realizer_test,
 )
-from prefopt.dominance.check import is_strictly_monotone, is_upset, transport_bound
+from prefopt.dominance.check import is_upset, transport_bound
 from prefopt.dominance.result import upward_moves
+from prefopt.order.utilities import is_strictly_monotone
 from tests.mdps import random_distribution, upsets
 from tests.orders import at_least, build, comparisons
 

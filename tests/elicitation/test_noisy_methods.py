@@ -14,15 +14,16 @@ from threadpoolctl import ThreadpoolController
 
 from prefopt import InputError, LimitError
 from prefopt.backends.run import Run
-from prefopt.elicitation import Session, SimulatedRespondent, design, elicit_reward, reward_distance
-from prefopt.elicitation.anytime import longest_paths
-from prefopt.elicitation.confidence import logit_interval
-from prefopt.elicitation.engine import Engine
-from prefopt.elicitation.ledger import Told
-from prefopt.elicitation.logistic import gram
-from prefopt.elicitation.questions import Round, Space
-from prefopt.elicitation.session import drive
+from prefopt.elicitation import Session, SimulatedRespondent, elicit_reward, reward_distance
+from prefopt.elicitation.noisy import design
+from prefopt.elicitation.noisy.anytime import longest_paths
+from prefopt.elicitation.noisy.confidence import logit_interval
+from prefopt.elicitation.queries import Round, Space
+from prefopt.elicitation.session.ask_tell import drive
+from prefopt.elicitation.session.engine import Engine
+from prefopt.elicitation.session.ledger import Told
 from prefopt.elicitation.settings import Settings
+from prefopt.estimation.logistic import gram
 
 every_method = pytest.mark.parametrize("method", ["planned", "anytime", "sere"])
 SMALL = [[[0, 0.5, 2]], [[1, 0, 0]]]

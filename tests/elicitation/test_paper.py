@@ -23,7 +23,7 @@ from prefopt.elicitation import (
     search_basis,
     suboptimality_gaps,
 )
-from prefopt.elicitation.sere import commit_answers
+from prefopt.elicitation.bases.sere import commit_answers
 
 stages = st.lists(st.integers(0, 12).map(lambda quarters: quarters / 4), min_size=2, max_size=5)
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
-from prefopt.elicitation.questions import Space
-from prefopt.elicitation.quotas import Race, estimator, failure_bound, tail_bound
+from prefopt.elicitation.noisy.quotas import Race, estimator, failure_bound, tail_bound
+from prefopt.elicitation.queries import Space
 
 PAIR = Space(1, 2, 1)
 ONE_QUESTION = PAIR.matrix(np.array([[0]]), np.array([[1]]))

@@ -7,7 +7,7 @@ import pytest
 
 from prefopt import InputError
 from prefopt.elicitation import Session, SimulatedRespondent
-from prefopt.elicitation.guided import Guided
+from prefopt.elicitation.consistent.guided import Guided
 
 REWARD = [[[0, 0.5, 2]], [[1, 0, 0.2]]]
 METHODS = ["planned", "anytime", "sere", "guided", "stagewise", "offline"]

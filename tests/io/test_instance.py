@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from prefopt import MDP, InputError, Instance, Policy, read_instance, write_instance
-from prefopt.io.schema import InstanceFile
+from prefopt.io.instance.schema import InstanceFile
 from tests.mdps import random_mdp
 from tests.orders import relation_of
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from prefopt import InputError, PrefoptWarning, read_order
-from prefopt.io.vote_rules import significant
+from prefopt.estimation.sign_test import significant
 
 pytestmark = pytest.mark.filterwarnings("ignore::prefopt.PrefoptWarning")
 

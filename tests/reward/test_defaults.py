@@ -8,7 +8,7 @@ from prefopt import Preorder, fit_reward, limits
 from prefopt.backends.run import Run
 from prefopt.order.preorder import quotient_of
 from prefopt.reward.design import Design
-from prefopt.reward.heuristics import improved_realizer
+from prefopt.reward.fit.realizer_search import improved_realizer
 
 
 def planted(actions, horizon, objectives, levels, seed=0):

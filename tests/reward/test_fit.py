@@ -16,7 +16,7 @@ from prefopt import (
     induced_policy,
     reward_model,
 )
-from prefopt.dimension.check import check_ranks
+from prefopt.order.utilities import check_ranks
 from prefopt.reward import check
 from prefopt.reward.design import Design
 from tests.mdps import one_state

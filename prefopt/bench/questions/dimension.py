@@ -12,10 +12,10 @@ import pandas as pd
 
 from prefopt.bench.trial import Row, Trial, Unavailable, WrongAnswer
 from prefopt.dimension import solve
-from prefopt.dimension.check import check_utility, utility_frame
 from prefopt.errors import InputError
 from prefopt.order.extensions import numbered_extensions
 from prefopt.order.preorder import Preorder, class_labels, quotient_of
+from prefopt.order.utilities import check_utility, utility_frame
 
 METHODS = (*solve.METHODS, "sage")
 SAGE_VARIABLE = "PREFOPT_SAGE_PYTHON"

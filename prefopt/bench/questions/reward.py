@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from prefopt.bench.trial import Row, Trial, Unavailable, WrongAnswer
-from prefopt.dimension.check import check_utility
 from prefopt.errors import InputError
 from prefopt.order.preorder import quotient_of
+from prefopt.order.utilities import check_utility
 from prefopt.reward.design import Design
-from prefopt.reward.solve import fit_reward
+from prefopt.reward.fit.solve import fit_reward
 
 METHODS = ("newton", "qp", "clarabel", "default", "minimum", "width")
 

@@ -1,8 +1,9 @@
 """The claims about an order and its dimension."""
 
-from prefopt.dimension.check import check_utility, is_clique
-from prefopt.dimension.orientation import exceeds_two
+from prefopt.dimension.check import is_clique
+from prefopt.dimension.decompose.orientation import exceeds_two
 from prefopt.order.preorder import item_positions, quotient_of
+from prefopt.order.utilities import check_utility
 from prefopt.pipeline.job import Job, Record
 from prefopt.pipeline.orders import order_record
 from prefopt.pipeline.verify.audit import Audit, require, same

@@ -5,14 +5,16 @@ from collections import Counter
 from fractions import Fraction
 from typing import Any
 
-from prefopt.dominance.check import is_strictly_monotone, is_upset, regret, transport_bound
-from prefopt.io import schema
+from prefopt.dominance.check import is_upset, transport_bound
 from prefopt.io.documents import exact_number
-from prefopt.io.instance import policy_from_rows
+from prefopt.io.instance import schema
+from prefopt.io.instance.read import policy_from_rows
 from prefopt.mdp.instance import Instance, unnamed_mass, whole_order
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import TOLERANCE, Distribution, Number
+from prefopt.optimality.check import regret
 from prefopt.order.preorder import Preorder, item_positions, quotient_of
+from prefopt.order.utilities import is_strictly_monotone
 from prefopt.pipeline.job import Job, Record
 from prefopt.pipeline.verify.audit import Audit, require, same
 

@@ -5,20 +5,19 @@ from fractions import Fraction
 
 import numpy as np
 
-from prefopt.dimension.check import check_utility, utility_frame
-from prefopt.dominance.check import is_strictly_monotone
+from prefopt.frontier.loss import frontier_loss
 from prefopt.mdp.utilities import exact_returns
 from prefopt.order.preorder import quotient_of
+from prefopt.order.utilities import check_utility, is_strictly_monotone, utility_frame
 from prefopt.pipeline.job import Job, Record
 from prefopt.pipeline.rewards import axes, fit_facts
 from prefopt.pipeline.verify.audit import Audit, require, same
 from prefopt.pipeline.verify.orders import require_bounds
 from prefopt.pipeline.verify.policies import check_verdict
 from prefopt.reward.check import is_conflict
-from prefopt.reward.ladder import Ladder
-from prefopt.reward.loss import frontier_loss
-from prefopt.reward.newton import ABSOLUTE_GAP, RELATIVE_GAP, Component
-from prefopt.reward.result import RewardResult, fitted
+from prefopt.reward.fit.ladder import Ladder
+from prefopt.reward.fit.newton import ABSOLUTE_GAP, RELATIVE_GAP, Component
+from prefopt.reward.fit.result import RewardResult, fitted
 from prefopt.status import Stopped
 
 # The dual bound is recomputed from rounded numbers, and without the solver's last refinement.

@@ -7,8 +7,8 @@ or a set of pairs that cannot share one (logic-based Benders decomposition).
 import numpy as np
 
 from prefopt.backends.run import Run
-from prefopt.dimension.clique import large_clique
-from prefopt.dimension.critical import CriticalPairs
+from prefopt.dimension.lower.clique import large_clique
+from prefopt.order.critical_pairs import CriticalPairs
 from prefopt.order.poset import Bools, Ints, bitsets
 from prefopt.reward.markov.cone import Cone, Conflict, Separation
 from prefopt.reward.markov.master import Master

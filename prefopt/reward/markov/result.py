@@ -10,7 +10,7 @@ from prefopt.display import Displayed
 from prefopt.status import Status, Stopped
 
 
-class Comparison(NamedTuple):
+class WeightedComparison(NamedTuple):
     """`relation` is ">" for better, "=" for tied, or "?" for a pair that is not ordered."""
 
     first: Hashable
@@ -38,7 +38,7 @@ class MarkovResult(Displayed):
     upper: int | None = None
     stopped: Stopped = Stopped.FINISHED
     seconds: float = 0.0
-    witness: tuple[Comparison, ...] = ()
+    witness: tuple[WeightedComparison, ...] = ()
     reward: np.ndarray | None = field(default=None, repr=False)
     _levels: np.ndarray | None = field(default=None, repr=False)
 

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from prefopt.backends.run import Expired, Run
-from prefopt.dimension.check import check_ranks
-from prefopt.dimension.critical import CriticalPairs
 from prefopt.errors import SolverError, require_choice
+from prefopt.order.critical_pairs import CriticalPairs
 from prefopt.order.preorder import Preorder, quotient_of
+from prefopt.order.utilities import check_ranks
 from prefopt.reward.check import is_conflict, return_ranks
 from prefopt.reward.design import Design
 from prefopt.reward.markov.components import Demands
 from prefopt.reward.markov.cone import Cone, Conflict, Separation, Undecided
 from prefopt.reward.markov.lattice import Lattice
 from prefopt.reward.markov.master import MilpMaster, SatMaster
-from prefopt.reward.markov.result import Comparison, MarkovResult
+from prefopt.reward.markov.result import MarkovResult, WeightedComparison
 from prefopt.reward.markov.witness import Witness, explain, short_witness
 from prefopt.status import Progress
 
@@ -121,7 +121,9 @@ class _Analysis:
 
     def _refuted(self, known: MarkovResult, witness: Witness) -> MarkovResult:
         items = self._order.items
-        named = tuple(Comparison(items[one], sign, items[other], int(weight)) for one, sign, other, weight in witness)
+        named = tuple(
+            WeightedComparison(items[one], sign, items[other], int(weight)) for one, sign, other, weight in witness
+        )
         if not is_conflict(self._order, self._design, named):
             raise SolverError("The conflict between comparisons fails its check. Please report this.")
         return replace(known, witness=named)

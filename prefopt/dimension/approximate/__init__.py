@@ -1,0 +1,1 @@
+"""The best utility with too few objectives."""

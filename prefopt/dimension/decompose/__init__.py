@@ -1,0 +1,1 @@
+"""Splitting an order into prime pieces, and the polynomial test for dimension 2."""

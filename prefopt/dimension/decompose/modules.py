@@ -1,0 +1,95 @@
+"""Modular decomposition: an order as small orders substituted into one another.
+
+A module is a set whose members all stand alike to each element outside it. The dimension of the whole is the largest
+dimension of a node, so each node is solved alone. The method is that of Ehrenfeucht, Gabow, McConnell and Sullivan.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from prefopt.dimension.decompose.refine import refine
+from prefopt.order.poset import Ints, Poset, bitsets, submatrix, transposed
+
+
+@dataclass(frozen=True)
+class Node:
+    """Two or more modules that make up a larger one. With more than two, the order between them is prime.
+
+    `elements` has one element of each module, in increasing order, and `sizes` the modules' sizes. The larger module
+    goes by the element `name`, which is one of them.
+    """
+
+    name: int
+    elements: Ints
+    sizes: Ints
+
+
+def decompose(poset: Poset, check: Callable[[], object] = lambda: None) -> list[Node]:
+    """The nodes, each before those of the modules inside it."""
+    relation = poset.matrix.view(np.int8) - transposed(poset.matrix.view(np.int8))
+
+    def signatures(part: Ints, before: Ints, after: Ints) -> np.ndarray:
+        check()
+        return submatrix(relation, part, np.concatenate([before, after]))
+
+    nodes: list[Node] = []
+    modules: list[Ints] = [np.arange(poset.size)]
+    while modules:
+        module = modules.pop()
+        pivot = _name(module)
+        parts = refine(module[module != pivot], pivot, signatures)
+        modules += [part for part in parts if len(part) > 1]
+        names, sizes = np.array([_name(part) for part in parts]), np.array([len(part) for part in parts])
+        # A module that holds the pivot and one part must hold every part that tells the two apart.
+        forces = submatrix(relation, names, names) != relation[pivot, names]
+        inside = len(module)
+        check()
+        for ring in _strong_components(bitsets(forces), bitsets(transposed(forces))):
+            inside -= sizes[ring].sum()
+            elements = np.append(names[ring], pivot)
+            increasing = np.argsort(elements)
+            nodes.append(Node(pivot, elements[increasing], np.append(sizes[ring], inside)[increasing]))
+    return nodes
+
+
+def substitute(size: int, nodes: Sequence[Node], realizers: Sequence[Ints]) -> Ints:
+    """A realizer of the whole from one of each node, over positions in its `elements`."""
+    count = max(map(len, realizers))
+    rows = np.arange(count)[:, None]
+    start = np.zeros((count, size), dtype=np.int64)
+    for node, realizer in zip(nodes, realizers, strict=True):
+        extensions = realizer[np.arange(count) % len(realizer)]
+        sizes = node.sizes[extensions]
+        start[rows, node.elements[extensions]] = start[:, [node.name]] + np.cumsum(sizes, axis=1) - sizes
+    return np.argsort(start, axis=1)
+
+
+def _name(module: Ints) -> int:
+    # The middle element halves a chain, where an end would peel it one element at a time.
+    return int(module[len(module) // 2])
+
+
+def _strong_components(successors: list[int], predecessors: list[int]) -> list[list[int]]:
+    """Kosaraju's two searches on bitsets, as the graph is dense. A component comes before those it reaches."""
+    everything = (1 << len(successors)) - 1
+    finished = [vertex for tree in _search(successors, range(len(successors)), everything) for vertex in tree]
+    return _search(predecessors, finished[::-1], everything)
+
+
+def _search(neighbours: list[int], roots: Sequence[int], unseen: int) -> list[list[int]]:
+    """The trees of a depth-first search, each in finishing order."""
+    trees = []
+    for root in roots:
+        if unseen & 1 << root:
+            unseen ^= 1 << root
+            path, tree = [root], []
+            while path:
+                if onward := neighbours[path[-1]] & unseen:
+                    path.append(onward.bit_length() - 1)
+                    unseen ^= 1 << path[-1]
+                else:
+                    tree.append(path.pop())
+            trees.append(tree)
+    return trees

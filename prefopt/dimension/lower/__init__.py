@@ -1,0 +1,1 @@
+"""Proving that fewer objectives are too few."""

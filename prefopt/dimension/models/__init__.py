@@ -1,0 +1,1 @@
+"""Editable models of dimension, in CP-SAT and in Pyomo."""

@@ -1,0 +1,1 @@
+"""Finding realizers with few extensions."""

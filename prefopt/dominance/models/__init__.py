@@ -1,0 +1,1 @@
+"""Editable models of the heaviest up-set, in Pyomo and in CP-SAT."""

@@ -1,0 +1,116 @@
+"""Query bases under Bradley-Terry answers: their index, the best one, and the reward that one determines.
+
+Within a stage a query is a pair of cells (s·A + a), and a basis is a spanning tree of the cells.
+"""
+
+import numbers
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse, special
+from scipy.sparse.csgraph import minimum_spanning_tree
+
+from prefopt.elicitation.queries import Floats, Ints, Space, Trajectory, reward_array
+from prefopt.elicitation.settings import require_size
+from prefopt.errors import InputError, require_choice
+from prefopt.estimation.logistic import answer_variance
+
+
+@dataclass(frozen=True)
+class Basis:
+    """For each stage, SA−1 `queries` that differ only there, and their `index`: the least p(1−p) among them."""
+
+    queries: tuple[tuple[tuple[Trajectory, Trajectory], ...], ...]
+    index: Floats
+
+
+def query_index(reward: ArrayLike, queries: Iterable[Sequence[Trajectory]]) -> float:
+    """The least variance p(1−p) of an answer to any of the queries (Definition 5.1), or ¼ if there are none.
+
+    >>> query_index([[[0, 0, 9]]], [([(0, 0)], [(0, 1)])])
+    0.25
+    """
+    table = reward_array(reward)
+    space = Space.of(table)
+    return float(answer_variance(space.advantage(table, *space.encode(queries))).min(initial=0.25))
+
+
+def best_basis(cells: int, pairs: Ints, weights: Floats) -> Ints:
+    """BestBasis: the positions, among `pairs`, of a spanning tree whose least weight is greatest."""
+    order = np.argsort(-weights, kind="stable")
+    # Ranks stand in for the weights, since SciPy reads a weight of 0 as no edge.
+    ranks = sparse.csr_array((np.arange(1.0, len(order) + 1), pairs[order].T), shape=(cells, cells))
+    return np.sort(order[minimum_spanning_tree(ranks).data.astype(np.int64) - 1])
+
+
+def all_pairs(cells: int) -> Ints:
+    return np.column_stack(np.triu_indices(cells, 1))
+
+
+def as_queries(space: Space, trees: Sequence[Ints]) -> tuple[tuple[tuple[Trajectory, Trajectory], ...], ...]:
+    sides = (space.one_stage(stage, *tree.T) for stage, tree in enumerate(trees))
+    return tuple(tuple(zip(space.decode(first), space.decode(second), strict=True)) for first, second in sides)
+
+
+def optimal_basis(reward: ArrayLike, *, method: str = "tree") -> Basis:
+    """Each stage's basis of greatest index, by a spanning tree or, to check it, by a MILP (``method="milp"``).
+
+    >>> optimal_basis([[[0, 2, 1]]]).queries
+    (((((0, 0),), ((0, 2),)), (((0, 1),), ((0, 2),))),)
+    """
+    require_choice("method", method, ("tree", "milp"))
+    table = reward_array(reward)
+    space = Space.of(table)
+    require_size(space)
+    choose = best_basis
+    if method == "milp":
+        from prefopt.elicitation.bases.basis_milp import best_basis_by_milp as choose
+    pairs, trees, indices = all_pairs(space.cells), [], []
+    for stage in table.reshape(space.horizon, -1):
+        gaps = np.abs(stage[pairs[:, 0]] - stage[pairs[:, 1]])
+        # Variance falls as the gap grows, and the gaps stay distinct where variances would round to 0 or ¼.
+        chosen = choose(space.cells, pairs, -gaps) if len(pairs) else np.zeros(0, dtype=np.int64)
+        trees.append(pairs[chosen])
+        indices.append(answer_variance(gaps[chosen]).min(initial=0.25))
+    return Basis(as_queries(space, trees), np.array(indices))
+
+
+def suboptimality_gaps(reward: ArrayLike) -> Floats:
+    """Definition 5.2 for each stage and pair of cells, in shape (H, SA, SA).
+
+    Forcing a query into the best tree displaces an edge, so the best basis with it has index min(V*, its variance).
+    """
+    best = optimal_basis(reward).index
+    stages = reward_array(reward).reshape(len(best), -1)
+    return np.maximum(best[:, None, None] - answer_variance(stages[:, :, None] - stages[:, None, :]), 0)
+
+
+def solve_tree(cells: int, tree: Ints, logits: Floats) -> Floats:
+    """Equation 4: the stage's reward whose differences along the tree are `logits`, with its last cell at 0."""
+    identity = np.eye(cells)
+    return np.linalg.solve(np.vstack([identity[tree[:, 0]] - identity[tree[:, 1]], identity[-1]]), np.r_[logits, 0])
+
+
+def recover_reward(
+    probability: Callable[[Trajectory, Trajectory], float], *, states: int, actions: int, horizon: int
+) -> Floats:
+    """The reward, each stage with mean 0, from H(SA−1) exact probabilities that the first trajectory wins (§5.1)."""
+    space = Space(states, actions, horizon)
+    require_size(space)
+    chain = np.column_stack([np.arange(space.cells - 1), np.arange(1, space.cells)])
+    stages = []
+    for queries in as_queries(space, [chain] * space.horizon):
+        logits = np.array([_logit(probability(*query), query) for query in queries])
+        stages.append(solve_tree(space.cells, chain, logits))
+    return space.centred(np.array(stages))
+
+
+def _logit(value: object, query: tuple[Trajectory, Trajectory]) -> float:
+    if not (isinstance(value, float | np.floating | numbers.Rational) and 0 < float(value) < 1):
+        raise InputError(
+            f"The oracle gave {value!r} for {query[0]} against {query[1]}; return a probability strictly between "
+            "0 and 1. No finite reward gives 0 or 1: for certain answers use identify_order."
+        )
+    return float(special.logit(float(value)))

@@ -1,0 +1,100 @@
+"""λ-SQE, the paper's Algorithm 1, with the repairs that docs/elicitation-proofs.md lists."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from prefopt.elicitation.bases.basis import Basis, all_pairs, as_queries, best_basis
+from prefopt.elicitation.oracles import Oracle, ask_oracle
+from prefopt.elicitation.queries import Floats, Ints, Space, whole
+from prefopt.elicitation.settings import MOST_QUERIES, chance, real, require_size
+from prefopt.errors import InputError
+from prefopt.status import Stopped
+
+
+class Elimination:
+    """One stage's search for a basis with V* ≤ (1+λ)V. Every live query has had `rounds` answers."""
+
+    def __init__(self, cells: int, slack: float, delta: float) -> None:
+        self._cells: int = cells
+        self._slack: float = slack
+        self._delta: float = delta
+        self.pairs: Ints = all_pairs(cells)
+        self._wins: Ints = np.zeros(len(self.pairs), dtype=np.int64)
+        self.rounds: int = 0
+        self.tree: Ints = self.pairs[: cells - 1]
+        self.lower: float = 0.25 if cells == 1 else 0.0
+        self.done: bool = cells == 1
+
+    def advance(self, wins: Ints, rounds: int) -> None:
+        """Take in the wins of `rounds` more answers to each live query."""
+        self._wins += wins
+        self.rounds += rounds
+        cells, elapsed = self._cells, self.rounds
+        margin = math.sqrt(math.log(4 * cells * (cells - 1) * elapsed**2 / self._delta) / (2 * elapsed))
+        lopsided = np.abs(self._wins / elapsed - 0.5)
+        lower = 0.25 - np.minimum(lopsided + margin, 0.5) ** 2
+        upper = 0.25 - np.maximum(lopsided - margin, 0) ** 2
+        # Both bounds fall as a query gets more lopsided, so one tree is the best for both.
+        chosen = best_basis(cells, self.pairs, -lopsided)
+        self.tree, self.lower = self.pairs[chosen], float(lower[chosen].min())
+        live = upper >= self.lower
+        self.pairs, self._wins = self.pairs[live], self._wins[live]
+        alone = self._slack == 0 and len(self.pairs) == cells - 1
+        self.done = self.lower > 0 and (alone or upper[chosen].min() <= (1 + self._slack) * self.lower)
+
+
+@dataclass(frozen=True)
+class BasisSearch:
+    """Each stage's pessimistic tree, whose `index` is a lower confidence bound, and how long the stage took.
+
+    Where `certified`, V* ≤ (1+λ)V with probability at least 1−δ.
+    """
+
+    basis: Basis
+    rounds: Ints
+    certified: tuple[bool, ...]
+    queries: int
+    stopped: Stopped
+
+
+def search_basis(
+    oracle: Oracle,
+    *,
+    states: int,
+    actions: int,
+    horizon: int,
+    slack: float,
+    delta: float,
+    batch: int = 1,
+    cap: int | None = None,
+) -> BasisSearch:
+    """Run λ-SQE on each stage, with λ = `slack` and error `delta` for each stage.
+
+    The rules are applied after every `batch` rounds, and a stage gives up after `cap` rounds.
+    """
+    space = Space(states, actions, horizon)
+    require_size(space)
+    slack, delta, batch = real("slack", slack, 0, 1e6), chance("delta", delta), whole("batch", batch, 1, 10**12)
+    if slack == 0 and cap is None:
+        raise InputError("With slack 0 the search usually never ends; give a cap, or more slack.")
+    cap = MOST_QUERIES if cap is None else whole("cap", cap, 0, MOST_QUERIES)
+    searches = [Elimination(space.cells, slack, delta) for _ in range(space.horizon)]
+    queries, stopped = 0, Stopped.FINISHED
+    try:
+        for stage, search in enumerate(searches):
+            while not search.done and (times := min(batch, cap - search.rounds)):
+                wins: list[int] = []
+                for first, second in zip(*map(space.decode, space.one_stage(stage, *search.pairs.T)), strict=True):
+                    wins.append(ask_oracle(oracle, first, second, times))
+                    queries += times
+                search.advance(np.array(wins), times)
+            if not search.done:
+                stopped = Stopped.BUDGET
+    except KeyboardInterrupt:
+        stopped = Stopped.INTERRUPTED
+    lower: Floats = np.array([search.lower for search in searches])
+    basis = Basis(as_queries(space, [search.tree for search in searches]), lower)
+    rounds = np.array([search.rounds for search in searches])
+    return BasisSearch(basis, rounds, tuple(bool(search.done) for search in searches), queries, stopped)

@@ -1,0 +1,1 @@
+"""Methods for a respondent whose answers never vary."""

@@ -1,0 +1,1 @@
+"""Methods for Bradley-Terry answers, and the statistics behind their guarantees."""

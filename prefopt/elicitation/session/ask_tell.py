@@ -1,0 +1,125 @@
+"""Ask and tell, for answers that come later or in batches, and the loop that puts the questions to an oracle."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from prefopt.backends.run import Run
+from prefopt.elicitation.oracles import ask_comparer, ask_oracle
+from prefopt.elicitation.queries import OpenQuestion, Space, whole
+from prefopt.elicitation.result import ElicitedReward, IdentifiedOrder
+from prefopt.elicitation.session.engine import COUNTS_OF_SIGN, Engine
+from prefopt.elicitation.session.ledger import Told, Undo
+from prefopt.elicitation.settings import Settings
+from prefopt.errors import InputError
+from prefopt.status import Stopped
+
+OnRound = Callable[[int], object]
+
+
+class Session:
+    """One elicitation by any method, with the options of `elicit_reward` or `identify_order`.
+
+    >>> session = Session(states=1, actions=2, horizon=1, method="guided")
+    >>> [question] = session.ask()
+    >>> question.first, question.second
+    (((0, 1),), ((0, 0),))
+    >>> session.tell(question, wins=1)
+    >>> session.ask(), session.result().reward.tolist()
+    ([], [[[0.0, 1.0]]])
+    """
+
+    def __init__(
+        self,
+        *,
+        states: int,
+        actions: int,
+        horizon: int,
+        method: str = "planned",
+        epsilon: float | None = None,
+        delta: float | None = None,
+        slack: float | None = None,
+        audit: int = 0,
+        known: Iterable[Sequence[Any]] = (),
+        seed: int = 0,
+        budget: int | None = None,
+    ) -> None:
+        settings = Settings(Space(states, actions, horizon), method, epsilon, delta, slack, audit, seed, budget)
+        self._engine: Engine = Engine(settings, known)
+
+    @property
+    def forecast(self) -> int:
+        """About how many answers the whole run takes. Rewards that are far apart take more."""
+        return self._engine.forecast
+
+    @property
+    def queries(self) -> int:
+        """The answers so far."""
+        return self._engine.ledger.queries
+
+    def ask(self, *, few_rounds: bool = False) -> list[OpenQuestion]:
+        """The questions that wait for answers, in any order; none once the run is over.
+
+        With `few_rounds`, a new round is made larger, which spends some answers to save round trips.
+        """
+        return self._engine.questions(few_rounds)
+
+    def tell(self, question: OpenQuestion | int, *, wins: int = 0, losses: int = 0, ties: int = 0) -> None:
+        """Report some or all of a question's answers, counted for its first trajectory."""
+        number = whole("The question", question.number if isinstance(question, OpenQuestion) else question, 1)
+        counts = [whole("wins", wins, 0), whole("losses", losses, 0), whole("ties", ties, 0)]
+        if not any(counts):
+            raise InputError("No answer was given; set wins, losses or ties.")
+        self._engine.record(Told(np.array([number]), np.array([counts])))
+
+    def undo(self) -> None:
+        """Take back the last `tell`. It is for slips: withdrawing answers for what they imply voids the guarantee."""
+        self._engine.record(Undo())
+
+    def result(self) -> ElicitedReward | IdentifiedOrder:
+        """What the answers so far show."""
+        return self._engine.result(self._engine.stopped())
+
+    def run(self, oracle: Callable[..., int], *, progress: OnRound | None = None) -> ElicitedReward | IdentifiedOrder:
+        """Put the remaining questions to an oracle. If it raises an error, the session keeps its earlier answers."""
+        return drive(self._engine, oracle, progress)
+
+
+def drive(engine: Engine, oracle: Callable[..., int], progress: OnRound | None) -> ElicitedReward | IdentifiedOrder:
+    return engine.result(ask_all(engine, oracle, progress))
+
+
+def ask_all(engine: Engine, oracle: Callable[..., int], progress: OnRound | None) -> Stopped | None:
+    """Ask until the run is over, Ctrl-C is pressed or an enclosing run ends, and say which."""
+    if not callable(oracle):
+        raise InputError(f"The oracle is {oracle!r}; give a function of two trajectories.")
+    # The run is not entered, so that Ctrl-C also reaches an oracle that is waiting for a person.
+    run = Run(math.inf)
+    try:
+        while not run.expired and (questions := engine.questions()):
+            _answer_round(engine, oracle, questions, run)
+            if progress:
+                progress(engine.ledger.queries)
+        return run.stopped(False) if run.expired else engine.stopped()
+    except KeyboardInterrupt:
+        engine.recover()
+        return Stopped.INTERRUPTED
+
+
+def _answer_round(engine: Engine, oracle: Callable[..., int], questions: list[OpenQuestion], run: Run) -> None:
+    rows, noisy = [], engine.settings.noisy
+    try:
+        for question in questions:
+            if run.expired:
+                break
+            if noisy:
+                wins = ask_oracle(oracle, question.first, question.second, question.times)
+                rows.append((question.number, wins, question.times - wins, 0))
+            else:
+                rows.append((question.number, *COUNTS_OF_SIGN[ask_comparer(oracle, question.first, question.second)]))
+    finally:
+        if rows:
+            table = np.array(rows, dtype=np.int64)
+            engine.record(Told(table[:, 0], table[:, 1:]))

@@ -1,0 +1,1 @@
+"""Estimates from comparisons that are already in."""

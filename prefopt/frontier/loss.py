@@ -1,0 +1,128 @@
+"""What planning with an approximate utility costs: the index L of Theorem 6.1, its bounds, and regret."""
+
+import contextlib
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+
+from prefopt.backends.run import Expired, Run
+from prefopt.errors import InputError, counted
+from prefopt.frontier.planner import Best, Planner, leaf_values, normal
+from prefopt.frontier.result import FrontierLoss
+from prefopt.mdp.instance import Instance, subject_of
+from prefopt.reward.fit.result import RewardResult
+from prefopt.status import Status
+
+_BISECTIONS = 55
+
+
+def frontier_loss(
+    instance: Instance, utility: Any, approximation: Any = None, *, time_limit: float | None = 60
+) -> FrontierLoss:
+    """Compare the Pareto-optimal policies of two utilities by name, or of a fitted reward's utility and returns."""
+    if isinstance(utility, RewardResult) and approximation is None:
+        if unnamed := subject_of(instance).count_unnamed():
+            count = counted(unnamed, "feasible trajectory", "feasible trajectories")
+            raise InputError(f"The loss needs a utility everywhere, and the preferences leave out {count}. Name them.")
+        utility, approximation = utility.utility, utility.returns
+    with Run(time_limit) as run:
+        true, rough = leaf_values(instance, utility), leaf_values(instance, approximation)
+        if true.shape != rough.shape:
+            raise InputError(f"The utilities have {true.shape[1]} and {rough.shape[1]} objectives. Make them match.")
+        size = true.shape[1]
+        # A constant changes no loss, but would widen what the planner takes for a tie.
+        both, error = np.hstack([true, rough]), true - rough
+        planner = Planner(subject_of(instance).graph, both - both.min(axis=0))
+        axes = np.eye(2 * size).reshape(2, size, -1)
+        errors = Planner(planner.graph, error - error.min(axis=0))
+        ranges = [errors.best(axis).values @ axis - errors.best(-axis).values @ axis for axis in np.eye(size)]
+        loss = regret = None
+        with contextlib.suppress(Expired):
+            if size <= 2:
+                solve = _one_objective if size == 1 else _two_objectives
+                (first, regret), (second, _) = (solve(planner, one, other, run) for one, other in (axes, axes[::-1]))
+                loss = max(first, second)
+        eta, bound = float((error**2).sum()), float(sum(ranges))
+        return FrontierLoss(
+            lower=0.0 if loss is None else min(loss, bound),
+            upper=bound if loss is None else min(loss, bound),
+            regret=regret,
+            regret_bound=float(max(ranges)),
+            range_bound=bound,
+            span_bound=float(np.ptp(error, axis=0).sum()),
+            eta_bound=math.sqrt(2 * size * eta),
+            paper_bound=2 * math.sqrt(size * eta),
+            eta=eta,
+            status=Status.FEASIBLE if loss is None and bound else Status.OPTIMAL,
+            stopped=run.stopped(loss is not None or size > 2),
+        )
+
+
+def _one_objective(planner: Planner, own: np.ndarray, other: np.ndarray, run: Run) -> tuple[float, float]:
+    """The loss in `own` of the kindest policy that is optimal for `other`, and of the unkindest."""
+    return _shortfall(planner, own[0], planner.best(other[0], own[0])), _regret(planner, own[0], other[0])
+
+
+def _shortfall(planner: Planner, weights: np.ndarray, policy: Best) -> float:
+    return max(0.0, float(weights @ (planner.best(weights).values - policy.values)))
+
+
+def _regret(planner: Planner, weights: np.ndarray, *planned: np.ndarray) -> float:
+    return _shortfall(planner, weights, planner.best(*planned, -weights))
+
+
+def _two_objectives(planner: Planner, own: np.ndarray, other: np.ndarray, run: Run) -> tuple[float, float]:
+    """As `_one_objective`. The policies optimal for `other` are those on some edge of its frontier."""
+    corners = np.array([other @ corner.values for corner in planner.frontier(other, run)])
+    edges = [normal(step) for step in np.diff(corners, axis=0)] or [np.array([0.5, 0.5])]
+    faces = [planner.frontier(own, run, planner.best(weights @ other).allowed) for weights in edges]
+    targets = np.array([own @ corner.values for corner in planner.frontier(own, run)])
+    loss = _farthest(targets, [np.array([own @ corner.values for corner in face]) for face in faces], run)
+    # Between two edges the plan is fixed and regret is convex in the weights, so it peaks on an edge or at an end.
+    regrets = [_regret(planner, weights @ own, weights @ other) for weights in edges]
+    regrets += [_regret(planner, own[end], other[end], other[1 - end]) for end in (0, 1)]
+    return loss, max(regrets)
+
+
+def _farthest(targets: np.ndarray, faces: list[np.ndarray], run: Run) -> float:
+    """The largest, over the path through `targets`, of the least shortfall Σ(x − y)⁺ to any face's convex hull.
+
+    The shortfall to one face is a maximum of linear functions, so on a segment the points within t of it form an
+    interval. The answer is the least t at which the faces' intervals cover every segment.
+    """
+    slopes, heights, starts = [], [], [0]
+    for face in faces:
+        normals = [weights / weights.max() for weights in map(normal, np.diff(face, axis=0))]
+        slopes.append(np.array([(0, 0), (1, 0), (0, 1), (1, 1), *normals]))
+        heights.append((face @ slopes[-1].T).max(axis=0))
+        starts.append(starts[-1] + len(slopes[-1]))
+    excess = targets @ np.concatenate(slopes).T - np.concatenate(heights)
+    shortfalls = np.maximum.reduceat(excess, starts[:-1], axis=1)
+    answer = float(shortfalls.min(axis=1).max())
+    for (here, there), ends in zip(itertools.pairwise(excess), itertools.pairwise(shortfalls), strict=True):
+        run.check()
+        high = float(np.maximum(*ends).min())
+        for _ in range(_BISECTIONS if high > answer else 0):
+            middle = (answer + high) / 2
+            if _covered(here, there, starts[:-1], middle):
+                high = middle
+            else:
+                answer = middle
+    return answer
+
+
+def _covered(here: np.ndarray, there: np.ndarray, starts: list[int], distance: float) -> bool:
+    """Whether each point of a segment is within `distance` of some face, given each linear piece at its two ends."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        crossing = (distance - here) / (there - here)
+    near_here, near_there = here <= distance, there <= distance
+    enters = np.maximum.reduceat(np.where(near_here, 0, np.where(near_there, crossing, np.inf)), starts)
+    leaves = np.minimum.reduceat(np.where(near_there, 1, np.where(near_here, crossing, -np.inf)), starts)
+    reach = 0.0
+    for enter, leave in sorted(zip(enters[enters <= leaves].tolist(), leaves[enters <= leaves].tolist(), strict=True)):
+        if enter > reach:
+            return False
+        reach = max(reach, leave)
+    return reach >= 1

@@ -1,0 +1,44 @@
+"""The Pareto frontier of two objectives over all policies, by weighted backward induction."""
+
+from typing import Any
+
+import numpy as np
+
+from prefopt.backends.run import Expired, Run
+from prefopt.errors import InputError
+from prefopt.frontier.planner import Best, Planner, leaf_values
+from prefopt.frontier.result import Frontier
+from prefopt.mdp.graph import state_graph
+from prefopt.mdp.instance import Instance, subject_of
+from prefopt.mdp.model import MDP, reward_table
+from prefopt.mdp.policy import Policy
+
+
+def pareto_frontier(problem: MDP | Instance, objectives: Any, *, time_limit: float | None = 60) -> Frontier:
+    """For an MDP and a reward (H, S, A, 2), or for an instance and a utility of two columns by name."""
+    with Run(time_limit) as run:
+        origin: Any = 0
+        if isinstance(problem, MDP):
+            reward, graph = reward_table(problem, objectives).astype(float), state_graph(problem)
+            planner = Planner(graph, np.zeros((len(graph.leaves), reward.shape[-1])), reward)
+        else:
+            values = leaf_values(problem, objectives)
+            origin = values.min(axis=0)
+            planner = Planner(subject_of(problem).graph, values - origin)
+        if len(planner.sizes) != 2:
+            raise InputError(
+                f"There are {len(planner.sizes)} objectives, and a frontier needs two. Choose two columns."
+            )
+        axes, finished = np.eye(2), True
+        try:
+            corners = planner.frontier(axes, run)
+        except Expired:
+            corners, finished = [planner.best(*axes), planner.best(*axes[::-1])], False
+        graph, actions = planner.graph, planner.graph.mdp.actions
+
+        def policy(corner: Best) -> Policy:
+            return graph.policy(lambda node: {actions[corner.allowed[node].argmax()]: 1})
+
+        return Frontier(
+            np.array([corner.values + origin for corner in corners]), run.stopped(finished), tuple(map(policy, corners))
+        )

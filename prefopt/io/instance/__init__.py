@@ -1,0 +1,1 @@
+"""The instance file: an MDP with preferences and policies."""

@@ -1,0 +1,1 @@
+"""Tables of text cells, and the numbers in them."""

@@ -1,0 +1,74 @@
+"""Tables of numbers with the order's items down the first column, such as utilities: read and written."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from prefopt.errors import listing
+from prefopt.files import PathLike, replacing
+from prefopt.io.options import ReadOptions
+from prefopt.io.orders.scores import naming_column, row_names
+from prefopt.io.tables.numbers import is_number, parse_columns
+from prefopt.io.tables.table import Table, read_table
+from prefopt.io.text import refusal
+from prefopt.mdp.probability import Distribution, as_distribution
+from prefopt.order.preorder import Preorder
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def as_text(label: str) -> str:
+    """A CSV cell that a spreadsheet will show, and not run as a formula."""
+    return "'" + label if label.startswith(_FORMULA_STARTS) and not is_number(label) else label
+
+
+def write_csv(frame: pd.DataFrame, path: PathLike, *, index: bool = True, float_format: str | None = None) -> None:
+    """Write a table whole or not at all, with its labels kept as text."""
+
+    def guarded(cell: object) -> object:
+        return as_text(cell) if isinstance(cell, str) else cell
+
+    table = (frame.reset_index() if index else frame).rename(columns=guarded)
+    words = table.select_dtypes(exclude=["number", "bool"]).columns
+    table[words] = table[words].map(guarded)
+    with replacing(path) as draft:
+        table.to_csv(draft, index=False, lineterminator="\n", float_format=float_format)
+
+
+def read_by_item(path: Path, order: Preorder, decimal: str | None = None) -> tuple[Table, pd.DataFrame]:
+    """Exact numbers, indexed by item, in the file's order of rows. An empty cell is None."""
+    table = read_table(path)
+    names = naming_column(table, ReadOptions(header_row=table.header_row))
+    assert names is not None
+    columns = [table.require(column.name) for column in table.columns if column.name and column is not names]
+    if not columns:
+        raise refusal(path, table.header_row, "there is only one column. Put items first, and numbers beside them.")
+    item_of = {as_text(str(item)): item for item in order.items} | {str(item): item for item in order.items}
+    labels = row_names(table, names)
+    for row, label in enumerate(labels):
+        if label not in item_of:
+            raise table.error(row, f"{label!r} is not an item of the order. The items are {listing(order.items)}.")
+    numbers = dict(zip((column.name for column in columns), parse_columns(table, columns, decimal), strict=True))
+    return table, pd.DataFrame(numbers, index=[item_of[label] for label in labels], dtype=object)
+
+
+def read_utility(path: Path, order: Preorder, decimal: str | None = None) -> pd.DataFrame:
+    table, utility = read_by_item(path, order, decimal)
+    for name, column in utility.items():
+        if (gaps := column.isna().to_numpy()).any():
+            raise table.error(int(gaps.argmax()), f"the cell under {name!r} is empty. Give every item a value.")
+    if missing := [item for item in order.items if item not in utility.index]:
+        raise refusal(path, table.rows[-1] + 1, f"there is no row for {listing(missing)}. Give every item a value.")
+    return utility
+
+
+def read_lotteries(path: Path, order: Preorder, decimal: str | None = None) -> dict[str, Distribution]:
+    """Each column as a lottery. An item with no row, or an empty cell, has probability 0."""
+    table, masses = read_by_item(path, order, decimal)
+    lotteries = {}
+    for name, column in masses.items():
+        for row, mass in enumerate(column):
+            if mass is not None and not 0 <= mass <= 1:
+                raise table.error(row, f"{mass} under {name!r} is no probability. Use 0 to 1, or a percentage with %.")
+        lotteries[name] = as_distribution(column.dropna().to_dict(), f"{path}, column {name!r}")
+    return lotteries

@@ -1,0 +1,1 @@
+"""Whether any policy dominates a given one, and policies that none does."""

@@ -1,0 +1,89 @@
+"""Optimality over all history-dependent stochastic policies, as the matrix of one linear program.
+
+    maximise    Σ_e lift[e]
+    subject to  Σ_a play[n, a] = the mass that arrives at n                      for each decision n
+                the mass that ends in c = the policy's own mass in c + lift into c − lift out of c    for each class c
+                play ≥ 0,  lift ≥ 0 on each cover, from worse to better
+
+The optimum is 0 exactly when no policy strictly dominates the given one. The duals of the class rows are a utility that
+rises by at least 1 along each cover, and that the solution maximises.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from prefopt import limits
+from prefopt.backends.outcome import Outcome
+from prefopt.backends.run import Run
+from prefopt.mdp.instance import Instance, subject_of, whole_order
+from prefopt.mdp.probability import Distribution
+from prefopt.optimality.verdict import Verdict
+from prefopt.order.preorder import item_positions, quotient_of
+
+_MANY_COVERS = 20_000
+_MANY_ROWS, _TINY, _HUGE_COLUMNS = 1000, 1e-7, 150_000
+
+
+class Program:
+    """`matrix @ x == sides`. The rows are decisions and then classes, and the columns plays and then lifts.
+
+    All masses are multiplied by `scale`. Unscaled, they fall below HiGHS's tolerances, and it calls the program
+    infeasible.
+    """
+
+    def __init__(self, instance: Instance, distribution: Distribution) -> None:
+        subject, order = subject_of(instance), whole_order(instance)
+        graph, quotient = subject.graph.in_floats, quotient_of(order)
+        self.instance, self.nodes, self.actions = instance, len(graph.nodes), len(instance.mdp.actions)
+        nodes, covers, plays = self.nodes, quotient.poset.covers, self.nodes * self.actions
+        height, width = nodes + quotient.poset.size, plays + len(covers)
+        limits.MODEL_ROWS.require(height, "The model of this instance has")
+        self.scale = float(max(len(graph.leaves), 1000))
+        self.options: dict[str, Any] = {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9}
+        # Interior point with crossover overtakes the simplex method on large models, often five times over.
+        self.options["solver"] = "ipm" if len(covers) > _MANY_COVERS else "simplex"
+
+        # A negative target indexes its leaf's row.
+        leaf_class = quotient.class_of[item_positions(order, subject.leaf_keys)]
+        row_of = np.concatenate([np.arange(nodes), nodes + leaf_class[::-1]])
+        choices = [arcs for node in graph.moves for arcs in node]
+        targets, chances = np.array([arc for arcs in choices for arc in arcs], dtype=float).reshape(-1, 2).T
+        play, lift = np.arange(plays), np.arange(plays, width)
+        rows = [row_of[targets.astype(int)], play // self.actions, *(nodes + covers.T)]
+        columns = [np.repeat(play, [len(arcs) for arcs in choices]), play, lift, lift]
+        entries = [chances, -np.ones(plays), -np.ones(len(lift)), np.ones(len(lift))]
+        places = np.concatenate(rows), np.concatenate(columns)
+        self.matrix = sparse.csr_array((np.concatenate(entries), places), shape=(height, width))
+
+        own = nodes + quotient.class_of[item_positions(order, distribution)]
+        sides = np.bincount(own, [float(mass) for mass in distribution.values()], minlength=height)
+        for target, chance in graph.start:
+            sides[row_of[target]] -= chance
+        self.sides = self.scale * sides
+
+    @property
+    def stalls_at_vertices(self) -> bool:
+        """Whether the program is so wide, or so large and badly scaled, that the search for a vertex may never end."""
+        numbers = abs(np.concatenate([self.matrix.data, self.sides]))
+        height, width = self.matrix.shape
+        # Over a long horizon, the masses become tiny even if no entry is.
+        tiny = self.instance.outcomes is not None or bool(((numbers > 0) & (numbers < _TINY)).any())
+        return width > _HUGE_COLUMNS or (height > _MANY_ROWS and tiny)
+
+    def attempt(self, run: Run, tolerance: float, **options: object) -> tuple[Outcome, Verdict | None]:
+        """Hand the matrix straight to HiGHS. The verdict is None if it ends without a solution."""
+        from prefopt.backends.highs import maximise_arrays
+
+        gains = (np.arange(self.matrix.shape[1]) >= self.nodes * self.actions).astype(float)
+        outcome, solution = maximise_arrays(gains, self.matrix, self.sides, run, **self.options | options)
+        if solution is None:
+            return outcome, None
+        return outcome, self.verdict(
+            solution.values[: self.nodes * self.actions], solution.duals[self.nodes :], tolerance
+        )
+
+    def verdict(self, plays: np.ndarray, class_duals: np.ndarray, tolerance: float) -> Verdict:
+        class_of = quotient_of(whole_order(self.instance)).class_of
+        return Verdict(self.instance, plays.reshape(-1, self.actions), -class_duals[class_of], tolerance)

@@ -1,0 +1,114 @@
+"""The entry points for optimality: judge a policy, or find optimal ones."""
+
+import contextlib
+import dataclasses
+import numbers
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from prefopt.backends.run import Expired, Run
+from prefopt.errors import InputError, SolverError
+from prefopt.mdp.instance import Instance, policy_of, subject_of, unnamed_mass, whole_order
+from prefopt.mdp.policy import Policy
+from prefopt.mdp.probability import TOLERANCE, Distribution
+from prefopt.optimality.check import regret
+from prefopt.optimality.program import Program
+from prefopt.optimality.result import OptimalityResult
+from prefopt.optimality.strategy import Strategy
+from prefopt.order.preorder import quotient_of
+from prefopt.status import Stopped
+
+if TYPE_CHECKING:
+    from prefopt.optimality.model import OptimalityModel
+
+_DRAWS_PER_POLICY = 6
+
+
+def policy_optimality(
+    instance: Instance,
+    policy: str | Policy,
+    *,
+    tolerance: float = TOLERANCE,
+    time_limit: float | None = 60,
+    threads: int | None = None,
+    seed: int = 0,
+) -> OptimalityResult:
+    """Whether no history-dependent stochastic policy strictly dominates this one (Definition 5.3 of the 2025 paper)."""
+    if not (isinstance(tolerance, int | float) and 0 < tolerance < 1):
+        raise InputError(f"The tolerance is {tolerance!r}. Give a small positive number.")
+    with Run(time_limit, threads=threads, seed=seed) as run:
+        result = _undecided(instance, policy)
+        with contextlib.suppress(Expired):
+            result = Strategy(instance, result, tolerance, run).verdict()
+        return dataclasses.replace(result, stopped=run.stopped(result.optimal is not None), seconds=run.elapsed)
+
+
+def optimality_model(instance: Instance, policy: str | Policy) -> "OptimalityModel":
+    """The Pyomo model that searches for a dominating policy, to extend and solve. See its `probability(item)`."""
+    from prefopt.optimality.model import OptimalityModel
+
+    return OptimalityModel(Program(instance, _undecided(instance, policy).distribution), Run())
+
+
+def optimal_policies(
+    instance: Instance, count: int = 5, *, time_limit: float | None = 60, seed: int = 0
+) -> tuple[OptimalityResult, ...]:
+    """Up to `count` deterministic optimal policies whose distributions lie far apart. No solver is needed.
+
+    Each maximises a random utility that respects the preferences and ranks unnamed trajectories last. There are fewer
+    than `count` if the draws found no more, or time ran out.
+    """
+    if not (isinstance(count, numbers.Integral) and int(count) >= 1):
+        raise InputError(f"count is {count!r}. Give a whole number, 1 or more.")
+    with Run(time_limit, seed=seed) as run:
+        subject, rng = subject_of(instance), np.random.default_rng(seed)
+        found: dict[tuple[float, ...], OptimalityResult] = {}
+        for _ in range(_DRAWS_PER_POLICY * count):
+            if found and run.expired:
+                break
+            utility = _random_utility(instance, rng)
+            result = _undecided(instance, subject.graph.plan([utility[key] for key in subject.leaf_keys]).policy)
+            found.setdefault(_by_class(instance, result.distribution), dataclasses.replace(result, utility=utility))
+        stopped = run.stopped(not run.expired)
+        chosen = [list(found.values())[position] for position in _spread_out(np.array(list(found)), count)]
+        for result in chosen:
+            loss = regret(instance, result.distribution, result.utility or {})
+            if loss is None or loss > (0 if instance.mdp.is_exact else TOLERANCE):
+                raise SolverError("Backward induction gave a policy that fails its check. Please report this.")
+    return tuple(dataclasses.replace(r, optimal=True, exact=instance.mdp.is_exact, stopped=stopped) for r in chosen)
+
+
+def _undecided(instance: Instance, policy: str | Policy) -> OptimalityResult:
+    subject_of(instance)
+    distribution = instance.distribution(policy)
+    mass = unnamed_mass(instance, distribution)
+    return OptimalityResult(None, False, Stopped.FINISHED, mass, policy_of(instance, policy), distribution)
+
+
+def _random_utility(instance: Instance, rng: np.random.Generator) -> Distribution:
+    """Each class lies above all that is below it by a step of its own. Steps vary hugely, to reach extreme policies."""
+    quotient = quotient_of(instance.order)
+    values = np.ceil(np.exp(rng.uniform(0, 14, quotient.poset.size))).astype(int).tolist()
+    for element in reversed(range(quotient.poset.size)):
+        values[element] += max((values[child] for child in quotient.poset.children[element]), default=0)
+    top = max(values)
+    utility: Distribution = dict.fromkeys(whole_order(instance).items, Fraction(0))
+    utility.update(zip(instance.order.items, (Fraction(values[c], top) for c in quotient.class_of), strict=True))
+    return utility
+
+
+def _by_class(instance: Instance, distribution: Distribution) -> tuple[float, ...]:
+    class_of = quotient_of(instance.order).class_of
+    masses = [float(mass) for mass in distribution.values()][: len(class_of)]
+    return tuple(np.bincount(class_of, masses).round(12).tolist())
+
+
+def _spread_out(points: np.ndarray, count: int) -> list[int]:
+    """Farthest-first selection, by total variation."""
+    chosen, nearest = [0], np.full(len(points), np.inf)
+    while len(chosen) < min(count, len(points)):
+        nearest = np.minimum(nearest, abs(points - points[chosen[-1]]).sum(axis=1))
+        chosen.append(int(nearest.argmax()))
+    return chosen

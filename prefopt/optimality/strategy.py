@@ -1,0 +1,146 @@
+"""Which solver answers whether a policy is optimal: HiGHS in floats, or column generation in fractions."""
+
+import contextlib
+import dataclasses
+import functools
+import math
+
+from prefopt.backends.outcome import Outcome
+from prefopt.backends.run import Expired, Run
+from prefopt.errors import SolverError
+from prefopt.mdp.instance import Instance, subject_of, whole_order
+from prefopt.mdp.policy import Policy, has_exact_rules
+from prefopt.mdp.probability import Distribution, exactly
+from prefopt.optimality.check import regret
+from prefopt.optimality.program import Program
+from prefopt.optimality.result import OptimalityResult
+from prefopt.optimality.verdict import Verdict, beaten
+from prefopt.order.preorder import quotient_of
+from prefopt.order.utilities import is_strictly_monotone
+from prefopt.status import Stopped
+
+# Presolve can misjudge the many equalities that hold only just, and HiGHS drops entries below 1e-9 unless told not to.
+_CAREFUL: dict[str, object] = {"presolve": "off", "small_matrix_value": 1e-12}
+_INTERIOR = _CAREFUL | {"solver": "ipm", "run_crossover": "off", "ipm_optimality_tolerance": 1e-11}
+_PRIMAL = _CAREFUL | {"solver": "simplex", "simplex_strategy": 4, "primal_feasibility_tolerance": 1e-8}
+_DUAL = _CAREFUL | {"solver": "simplex"}
+_CROSSOVER = _CAREFUL | {"solver": "ipm", "primal_feasibility_tolerance": 1e-8}
+# The most total lift, in tolerances, that still counts as rounding beside a verdict of "optimal".
+_LIFT_NOISE = 1000
+# Past this many entries, Pyomo can take longer to hand the program over than HiGHS takes to solve it.
+_MOST_PYOMO_ENTRIES = 30_000
+# The exact program goes first when it has this few rows and HiGHS's would have this many.
+_FEW_CLASSES, _MANY_NODES, _PASSES = 8, 1000, 300
+_SECOND_OPINION_CLASSES, _SECOND_OPINION_EFFORT = 150, 400_000
+_FEWEST_PASSES, _LAST_RESORT_CLASSES = 10, 2000
+# A rule with a longer denominator could not be saved and read back.
+_MOST_BITS = 6000
+
+
+class Strategy:
+    def __init__(self, instance: Instance, undecided: OptimalityResult, tolerance: float, run: Run) -> None:
+        self._instance, self._undecided, self._tolerance, self._run = instance, undecided, tolerance, run
+        self._exact_data = instance.mdp.is_exact and has_exact_rules(undecided.policy)
+        self._seconds = 0.0
+
+    def verdict(self) -> OptimalityResult:
+        """Raises Expired if the run ends without one."""
+        return dataclasses.replace(self._best_verdict(), solver_seconds=self._seconds)
+
+    def _best_verdict(self) -> OptimalityResult:
+        from prefopt.optimality.column_generation import induction_effort
+
+        self._run.check()
+        subject_of(self._instance).build_graph(self._run.check)
+        graph, classes = subject_of(self._instance).graph, quotient_of(whole_order(self._instance)).poset.size
+        long = self._instance.outcomes is not None and classes <= _FEW_CLASSES and len(graph.nodes) >= _MANY_NODES
+        long = long and self._exact_data
+        least = _FEWEST_PASSES * induction_effort(self._instance) if classes <= _SECOND_OPINION_CLASSES else math.inf
+        if long and least < (effort := _PASSES * graph.arcs) and (proved := self._in_fractions(effort)):
+            return proved
+        if (result := self._in_floats()) is None:
+            if classes <= _LAST_RESORT_CLASSES and (proved := self._in_fractions(math.inf)):
+                return proved
+            raise SolverError(
+                f"HiGHS gave no solution that passes the check within {self._tolerance:g}. Try a larger tolerance."
+            )
+        if not long and least < _SECOND_OPINION_EFFORT:
+            with contextlib.suppress(Expired):
+                if self._in_doubt(result):
+                    return self._in_fractions(_SECOND_OPINION_EFFORT) or result
+        return result
+
+    def _in_doubt(self, result: OptimalityResult) -> bool:
+        """Whether fractions could overturn the verdict, or improve on its better policy."""
+        from prefopt.optimality.column_generation import ExactProgram
+
+        if not (result.exact and result.better_policy):
+            # With float data, a dominating policy that passed its check is as much as can be shown.
+            return not result.exact and bool(self._exact_data or result.optimal)
+        solution = ExactProgram(self._instance, result.better_policy).solve(self._run, _SECOND_OPINION_EFFORT)
+        return bool(solution and solution.better)
+
+    def _in_floats(self) -> OptimalityResult | None:
+        self._run.check()
+        program = Program(self._instance, self._undecided.distribution)
+        attempts = [_INTERIOR, _PRIMAL, {}] if program.stalls_at_vertices else [{}, _INTERIOR, _PRIMAL]
+        for options in [*attempts, _DUAL, _CROSSOVER]:
+            self._run.check()
+            with contextlib.suppress(SolverError):
+                outcome, verdict = self._attempt(program, options)
+                self._seconds += outcome.solver_seconds
+                if verdict is None and outcome.stopped != Stopped.FINISHED:
+                    raise Expired
+                result = verdict.judge(self._undecided) if verdict else None
+                lifted = (outcome.objective or 0) > _LIFT_NOISE * self._tolerance * program.scale
+                if result and not (result.optimal and not result.exact and lifted):
+                    return result
+        return None
+
+    def _attempt(self, program: Program, options: dict[str, object]) -> tuple[Outcome, Verdict | None]:
+        if options or program.matrix.nnz > _MOST_PYOMO_ENTRIES:
+            return program.attempt(self._run, self._tolerance, **options)
+        from prefopt.optimality.model import OptimalityModel
+
+        return OptimalityModel(program, self._run)._attempt(self._run, self._tolerance)
+
+    def _in_fractions(self, effort: float) -> OptimalityResult | None:
+        from prefopt.optimality.column_generation import ExactProgram
+
+        instance, undecided, exact = self._instance, self._undecided, self._exact_data
+        if (solution := ExactProgram(instance, undecided.policy).solve(self._run, effort)) is None:
+            return None
+        better, utility = solution
+        rough: Distribution = {key: float(value) for key, value in utility.items()}
+        if not is_strictly_monotone(whole_order(instance), rough):
+            rough = utility
+        if better:
+            check = functools.partial(beaten, instance, undecided, tolerance=self._tolerance)
+            if exact and _bits(better) <= _MOST_BITS:
+                return check(better, rough, exact=True)
+            if found := check(_rounded(better), rough, exact=False):
+                return found
+            if exact:
+                return check(better, rough, exact=True)
+        utility = utility if exact else rough
+        loss = regret(instance, undecided.distribution, utility)
+        if loss is None or loss > (0 if exact else self._tolerance):
+            return None
+        return dataclasses.replace(undecided, optimal=True, exact=exact, utility=utility)
+
+
+def _bits(policy: Policy) -> int:
+    rules = [*policy.by_stage.values(), *policy.by_history.values()]
+    return max((mass.as_integer_ratio()[1].bit_length() for rule in rules for mass in rule.values()), default=0)
+
+
+def _rounded(policy: Policy) -> Policy:
+    """With each probability cut to a float's digits."""
+
+    def short(rule: Distribution) -> Distribution:
+        return {**exactly({action: float(mass) for action, mass in rule.items()})}
+
+    return Policy(
+        by_stage={key: short(rule) for key, rule in policy.by_stage.items()},
+        by_history={key: short(rule) for key, rule in policy.by_history.items()},
+    )

@@ -1,0 +1,164 @@
+"""Utilities as users give them, and their check against an order."""
+
+import itertools
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from prefopt import limits
+from prefopt.errors import InputError, listing
+from prefopt.order.pareto import score_frame, score_ranks
+from prefopt.order.poset import Bools, Ints, Poset, submatrix
+from prefopt.order.preorder import Preorder, Relation, quotient_of
+
+_BY_CODE = (Relation.INCOMPARABLE, Relation.BETTER, Relation.WORSE, Relation.TIED)
+_QUICK_FROM = 500
+_MANY_COLUMNS = 30
+
+
+class WrongPair(NamedTuple):
+    """How `first` stands to `second` in the order, and under the utility."""
+
+    first: Hashable
+    second: Hashable
+    expected: Relation
+    found: Relation
+
+
+@dataclass(frozen=True)
+class UtilityCheck:
+    """`count` pairs of items are wrong, and `wrong` names the first of them."""
+
+    count: int
+    wrong: tuple[WrongPair, ...]
+
+    @property
+    def compatible(self) -> bool:
+        """Whether the utility's Pareto order is exactly the order."""
+        return self.count == 0
+
+    def __bool__(self) -> bool:
+        return self.compatible
+
+
+def check_utility(order: Preorder, utility: Any, *, most: int = 100) -> UtilityCheck:
+    """Hold a utility against an order, comparing values exactly, and name up to `most` pairs that it gets wrong.
+
+    The utility is a DataFrame, Series or mapping by item, or an array in the order of `order.items`.
+
+    >>> order = Preorder.from_pairs([("a", "b"), ("a", "c")])
+    >>> [(first, second, found.value) for first, second, _, found in check_utility(order, [3, 2, 1]).wrong]
+    [('b', 'c', 'better')]
+    """
+    return check_ranks(order, score_ranks(utility_frame(order, utility)), most)
+
+
+def utility_frame(order: Preorder, utility: Any) -> pd.DataFrame:
+    """A user's utility with one row per item, in the order of `order.items`."""
+    if isinstance(utility, Mapping):
+        rows = [np.atleast_1d(np.array(value, dtype=object)).tolist() for value in utility.values()]
+        utility = pd.DataFrame(rows, index=item_index(list(utility)), dtype=object)
+    if not isinstance(utility, pd.DataFrame | pd.Series):
+        values = utility if isinstance(utility, np.ndarray) else np.array(utility, dtype=object)
+        if values.ndim not in (1, 2) or len(values) != len(order):
+            raise InputError(f"The utility has shape {values.shape}; give one row for each of the {len(order)} items.")
+        return score_frame(values.reshape(len(order), -1)).set_axis(item_index(order.items))
+    frame = score_frame(utility)
+    row_of = dict(zip(frame.index.tolist(), range(len(frame)), strict=True))
+    if missing := [item for item in order.items if item not in row_of]:
+        raise InputError(f"The utility has no value for {listing(missing)}; give one for every item.")
+    if len(row_of) > len(order):
+        known = set(order.items)
+        raise InputError(
+            f"The utility names {listing([item for item in row_of if item not in known])}: not in the order."
+        )
+    return frame.iloc[[row_of[item] for item in order.items]]
+
+
+def item_index(items: Sequence[Hashable]) -> pd.Index:
+    """Labels as a flat index, each kept as it is."""
+    uniform = len(set(map(type, items))) == 1
+    return pd.Index(list(items), dtype=None if uniform else object, tupleize_cols=False, name="item")
+
+
+def check_ranks(order: Preorder, ranks: Ints, most: int) -> UtilityCheck:
+    """As `check_utility`, from each item's rank in each objective, 0 being best."""
+    quotient = quotient_of(order)
+    poset, class_of = quotient.poset, quotient.class_of
+    if (ranks == ranks[quotient.representative[class_of]]).all():
+        shown, weight = quotient.representative, quotient.sizes
+        if poset.is_chain and (steps := np.diff(ranks[shown], axis=0)).min(initial=0) >= 0 and steps.any(axis=1).all():
+            return UtilityCheck(0, ())
+        if _QUICK_FROM <= poset.size <= limits.CLOSURE_CLASSES.most and _is_realizer(poset, ranks[shown]):
+            return UtilityCheck(0, ())
+    else:
+        _, shown, weight = np.unique(np.column_stack([class_of, ranks]), axis=0, return_index=True, return_counts=True)
+    limits.CLOSURE_CLASSES.require(len(shown), "This utility and order have")
+
+    classes, columns = class_of[shown], np.ascontiguousarray(ranks[shown].T, dtype=np.min_scalar_type(ranks.max()))
+    count, wrong = 0, list[WrongPair]()
+    height = max(1, 1_000_000 // len(shown))
+    for start in range(0, len(shown), height):
+        # Classes are numbered best first, so an earlier row can be better than or tied with a later one, never worse.
+        rows, later = slice(start, start + height), slice(start, None)
+        expected = at_least_matrix(poset, classes[rows], classes[later]) + np.uint8(2) * (
+            classes[rows, None] == classes[later]
+        )
+        ahead, behind = np.ones(expected.shape, dtype=bool), np.ones(expected.shape, dtype=bool)
+        for column in columns:
+            ahead &= column[rows, None] <= column[later]
+            behind &= column[rows, None] >= column[later]
+        found = ahead + np.uint8(2) * behind
+        first, second = np.nonzero(np.triu(expected != found, 1))
+        count += int(weight[start + first] @ weight[start + second])
+        for i, j in itertools.islice(zip(first, second, strict=True), max(0, most - len(wrong))):
+            one, other = order.items[shown[start + i]], order.items[shown[start + j]]
+            wrong.append(WrongPair(one, other, order.compare(one, other), _BY_CODE[found[i, j]]))
+    return UtilityCheck(count, tuple(wrong))
+
+
+def _is_realizer(poset: Poset, ranks: Ints) -> bool:
+    """Whether the columns are linear extensions that realize the order. On bitsets this is quick for many columns."""
+    columns = np.ascontiguousarray(ranks.T, dtype=np.int32)
+    if not all(np.bincount(column, minlength=poset.size).max() == 1 for column in columns):
+        return False
+    unsettled = list(range(poset.size))
+    if len(columns) > _MANY_COLUMNS:
+        narrow = ranks.astype(np.uint16)
+        for element, children in enumerate(poset.children):
+            if children and not (narrow[element] < narrow[children].min(axis=0)).all():
+                return False
+        # These are extensions, so an element with only its betters before it in one of them needs no more looking at.
+        unsettled = np.flatnonzero(columns.min(axis=0) > [above.bit_count() for above in poset.above]).tolist()
+    always_before = dict.fromkeys(unsettled, -1)
+    for column in columns if unsettled else ():
+        before = 0
+        for element in np.argsort(column).tolist():
+            if element in always_before:
+                always_before[element] &= before
+            before |= 1 << element
+    return all(poset.above[element] == before for element, before in always_before.items())
+
+
+def at_least_matrix(poset: Poset, some: Ints, others: Ints) -> Bools:
+    """Whether each of `some` is at or above each of `others`."""
+    if poset.is_chain:
+        return some[:, None] <= others
+    return submatrix(poset.matrix, some, others) | (some[:, None] == others)
+
+
+def utility_table(order: Preorder, values: np.ndarray) -> pd.DataFrame:
+    """One row per item, and the columns u1, u2, ..."""
+    return pd.DataFrame(values, index=item_index(order.items), columns=[f"u{k + 1}" for k in range(values.shape[1])])
+
+
+def is_strictly_monotone(order: Preorder, utility: Mapping[Hashable, Any]) -> bool:
+    """Whether better items have higher values, and tied items equal ones."""
+    quotient = quotient_of(order)
+    values = np.array([utility[item] for item in order.items], dtype=object)
+    by_class = values[quotient.representative]
+    better, worse = quotient.poset.edges.T
+    return bool((by_class[quotient.class_of] == values).all() and (by_class[better] > by_class[worse]).all())

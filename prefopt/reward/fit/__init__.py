@@ -1,0 +1,1 @@
+"""The Markov reward whose returns come nearest to a utility that fits the order."""
