@@ -41,9 +41,3 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     ('1 row', '1,200 classes')
     """
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def require_choice(name: str, value: object, choices: Collection[object]) -> None:
-    """Refuse an option that is none of its choices."""
-    if value not in tuple(choices):
-        raise InputError(f"{name} is {value!r}; choose one of {listing(choices, len(choices))}.")

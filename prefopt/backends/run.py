@@ -13,6 +13,7 @@ from contextvars import ContextVar
 from types import FrameType
 from typing import Self, TypeVar
 
+from prefopt.arguments import whole
 from prefopt.errors import InputError
 from prefopt.status import Stopped
 
@@ -37,12 +38,8 @@ class Run:
     def __init__(self, time_limit: float | None = None, *, threads: int | None = None, seed: int = 0) -> None:
         if time_limit is not None and not (isinstance(time_limit, numbers.Real) and float(time_limit) >= 0):
             raise InputError(f"The time limit is {time_limit!r}; give a number of seconds, 0 or more.")
-        if threads is not None and not (isinstance(threads, numbers.Integral) and 1 <= int(threads) <= 1024):
-            raise InputError(f"The number of threads is {threads!r}; give a whole number from 1 to 1024.")
-        if not (isinstance(seed, numbers.Integral) and 0 <= int(seed) < 2**31):
-            raise InputError(f"The seed is {seed!r}; give a whole number from 0 to {2**31 - 1}.")
-        self.threads: int = int(threads or _cores())
-        self.seed: int = int(seed)
+        self.threads: int = _cores() if threads is None else whole("The number of threads", threads, 1, 1024)
+        self.seed: int = whole("The seed", seed, 0, 2**31 - 1)
         self._start: float = time.monotonic()
         self._deadline: float = math.inf if time_limit is None else self._start + time_limit
         self._interrupt: threading.Event = threading.Event()

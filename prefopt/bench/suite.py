@@ -13,8 +13,9 @@ from typing import Annotated, Any, Literal
 import pydantic
 from pydantic import BaseModel, ConfigDict, Field
 
+from prefopt.arguments import require_choice
 from prefopt.bench.questions import QUESTIONS
-from prefopt.errors import InputError, listing, require_choice
+from prefopt.errors import InputError, listing
 from prefopt.generators.recipes import Recipe
 from prefopt.io.text import read_bytes, read_text
 

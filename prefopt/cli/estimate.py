@@ -50,7 +50,7 @@ def _strengths_record(source: "Table", confidence: float, columns: str, labels: 
         notice(line)
     rows = zip(votes.pairs.tolist(), votes.counts.tolist(), strict=True)
     named = [(votes.items[first], votes.items[second], *counts) for (first, second), counts in rows]
-    return votes.summary, vars(estimate_strengths(named, confidence=confidence))
+    return votes.summary, estimate_strengths(named, confidence=confidence).to_dict()
 
 
 def _reward_record(source: "Table", confidence: float) -> tuple[str, dict[str, Any]]:
@@ -64,7 +64,7 @@ def _reward_record(source: "Table", confidence: float) -> tuple[str, dict[str, A
         notice(line)
     rows = [(first, second, *COUNTS_OF_SIGN[sign]) for first, second, sign in comparisons.values()]
     fit = estimate_reward(rows, **dataclasses.asdict(words), confidence=confidence)
-    record = {name: value.tolist() if hasattr(value, "tolist") else value for name, value in vars(fit).items()}
+    record = fit.to_dict()
     return (
         f"{counted(len(rows), 'comparison')} of trajectories of {counted(words.horizon, 'step')}",
         dataclasses.asdict(words) | record,

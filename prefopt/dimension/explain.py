@@ -18,7 +18,9 @@ from prefopt.dimension.solve import order_dimension
 from prefopt.errors import InputError
 from prefopt.order.poset import Ints, Poset
 from prefopt.order.preorder import Preorder, class_labels, item_positions, quotient_of
-from prefopt.status import Progress, Stopped
+from prefopt.records import Record, text_rows, texts
+from prefopt.result import Result
+from prefopt.status import Progress, Status
 
 _FIRST_EFFORT = 0.1
 _EFFORT_GROWTH = 1.3
@@ -26,7 +28,7 @@ _MOST_FOR_SYMMETRY = 400
 
 
 @dataclass(frozen=True, eq=False)
-class DimensionExplanation:
+class DimensionExplanation(Result):
     """The order between `items` alone, which is `suborder`, needs at least `lower` objectives.
 
     `lower_source` says what proves that, as in `DimensionResult`. `minimal` is true once it is proved that fewer
@@ -37,9 +39,19 @@ class DimensionExplanation:
     lower_source: str
     items: tuple[Hashable, ...]
     minimal: bool
-    stopped: Stopped
-    seconds: float
     suborder: Preorder = field(repr=False)
+
+    def _status(self) -> Status:
+        return Status.OPTIMAL if self.minimal else Status.FEASIBLE
+
+    def _facts(self) -> Record:
+        return {
+            "items": texts(self.items),
+            "covers": text_rows(self.suborder.covers),
+            "lower": self.lower,
+            "lower_source": self.lower_source,
+            "minimal": self.minimal,
+        }
 
 
 def explain_dimension(
@@ -77,7 +89,9 @@ def explain_dimension(
         items = tuple(item for item in order.items if item in chosen)
         stopped = run.stopped(core.minimal)
         suborder = order.suborder(items)
-        return DimensionExplanation(result.lower, core.source, items, core.minimal, stopped, run.elapsed, suborder)
+        return DimensionExplanation(
+            result.lower, core.source, items, core.minimal, suborder, stopped=stopped, seconds=run.elapsed
+        )
 
 
 class _Core:

@@ -9,16 +9,44 @@ import pandas as pd
 
 from prefopt.dimension.bounds import Bounds
 from prefopt.dimension.check import is_clique
-from prefopt.display import Displayed
 from prefopt.errors import SolverError
 from prefopt.order.preorder import Preorder, class_labels, quotient_of
 from prefopt.order.quotient import positions
-from prefopt.order.utilities import check_ranks, utility_table
+from prefopt.order.utilities import check_ranks, utility_record, utility_table
+from prefopt.records import Record, text_rows
+from prefopt.result import Result, status_of_bounds
 from prefopt.status import Status, Stopped
 
 
 @dataclass(frozen=True, eq=False)
-class DimensionResult(Displayed):
+class BoundedUtility(Result):
+    """A utility for `order` that attains `upper`, and a proof, named by `lower_source`, that none beats `lower`."""
+
+    _also_shown = ("utility",)
+    lower: int
+    upper: int
+    lower_source: str
+    method: str
+    utility: pd.DataFrame = field(repr=False)
+    order: Preorder = field(repr=False)
+
+    def _status(self) -> Status:
+        return status_of_bounds(self.lower, self.upper)
+
+    def _facts(self) -> Record:
+        return {
+            "lower": self.lower,
+            "upper": self.upper,
+            "lower_source": self.lower_source,
+            "method": self.method,
+            "unasked": self.order.unasked,
+            "undecided": self.order.undecided,
+            "utility": utility_record(self.utility),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class DimensionResult(BoundedUtility):
     """Bounds on the dimension, with the evidence for each.
 
     `utility` has a row per item and `upper` columns, and its Pareto order was checked to be exactly the order.
@@ -29,18 +57,7 @@ class DimensionResult(Displayed):
     "cpsat" and "milp" are a solver's word.
     """
 
-    _also_shown = ("utility",)
-
-    status: Status
-    stopped: Stopped
-    lower: int
-    upper: int
-    lower_source: str
-    method: str
-    seconds: float
     witness: tuple[tuple[Hashable, Hashable], ...] = field(repr=False)
-    utility: pd.DataFrame = field(repr=False)
-    order: Preorder = field(repr=False)
     # True if `lower` is an editable model's bound, which side constraints may have pushed above the order's dimension.
     _from_model: bool = field(default=False, init=False, repr=False)
 
@@ -50,6 +67,9 @@ class DimensionResult(Displayed):
         class_of, items = quotient_of(self.order).class_of, self.order.items
         sortings = (np.lexsort((class_of, -column)) for column in self.utility.to_numpy().T)
         return tuple(tuple(map(items.__getitem__, sorting.tolist())) for sorting in sortings)
+
+    def _facts(self) -> Record:
+        return super()._facts() | {"witness": text_rows(self.witness), "width": self.order.width}
 
 
 def checked_result(
@@ -68,7 +88,6 @@ def checked_result(
     if not sound or bounds.lower > bounds.upper:
         raise SolverError(f"Method '{method}' gave a lower bound that fails its check. Please report this.")
     return DimensionResult(
-        status=Status.OPTIMAL if bounds.closed else Status.FEASIBLE,
         stopped=stopped,
         lower=bounds.lower,
         upper=bounds.upper,

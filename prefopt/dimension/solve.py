@@ -1,12 +1,12 @@
 """The entry points: an order's dimension by any method, and its editable model."""
 
 import dataclasses
-import numbers
 from collections.abc import Callable
 
 import numpy as np
 
 from prefopt import limits
+from prefopt.arguments import require_choice, whole
 from prefopt.backends.run import Expired, Run
 from prefopt.dimension.bounds import Bounds, LowerBound
 from prefopt.dimension.deadline import Deadline
@@ -16,7 +16,6 @@ from prefopt.dimension.result import DimensionResult, checked_result
 from prefopt.dimension.upper.first_fit import first_realizer
 from prefopt.dimension.upper.greedy import Heuristics
 from prefopt.dimension.upper.width import width_realizer
-from prefopt.errors import InputError, require_choice
 from prefopt.order.critical_pairs import CriticalPairs
 from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.status import Progress
@@ -96,10 +95,9 @@ def dimension_model(order: Preorder, *, method: str = "cpsat", objectives: int |
     ('optimal', (('a', 'c', 'b'), ('a', 'b', 'c')))
     """
     require_choice("method", method, MODELS)
-    if objectives is not None and not (isinstance(objectives, numbers.Integral) and int(objectives) >= 1):
-        raise InputError(f"objectives is {objectives!r}; give a whole number, 1 or more.")
+    objectives = None if objectives is None else whole("objectives", objectives, 1)
     pairs = CriticalPairs(quotient_of(order).poset)
-    return _model_class(method)(order, pairs, int(objectives or order.width), Run())
+    return _model_class(method)(order, pairs, objectives or order.width, Run())
 
 
 def _solve_whole(order: Preorder, method: str, run: Run, report: Callable[[Bounds], object]) -> tuple[Bounds, bool]:

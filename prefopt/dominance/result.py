@@ -9,16 +9,17 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from prefopt.display import Displayed
 from prefopt.dominance.lotteries import Contest
 from prefopt.dominance.transport import transport_plan
 from prefopt.mdp.probability import Distribution, Number
 from prefopt.order.poset import Bools
-from prefopt.status import Stopped
+from prefopt.records import Record, exact_by_text, exact_text, floats_by_text, text_rows, texts
+from prefopt.result import Result
+from prefopt.status import Status
 
 
 @dataclass(frozen=True, eq=False)
-class DominanceResult(Displayed):
+class DominanceResult(Result):
     """Whether the first lottery dominates the second.
 
     `deficit` is the most by which the second outweighs the first on an up-set, and is 0 exactly when `weak` holds.
@@ -31,7 +32,6 @@ class DominanceResult(Displayed):
     strict: bool
     deficit: Number
     method: str
-    stopped: Stopped
     _contest: Contest = field(repr=False)
     _classes: Bools = field(repr=False)
     _flow: np.ndarray = field(repr=False)
@@ -65,6 +65,32 @@ class DominanceResult(Displayed):
         share = Fraction if contest.exact else operator.truediv
         return {item: share(value, step + levels) for item, value in zip(contest.order.items, whole, strict=True)}
 
+    def _status(self) -> Status:
+        """A flow settles every comparison, either way."""
+        return Status.OPTIMAL
+
+    def _facts(self) -> Record:
+        return verdict_of(self) | {"exact": certificate_of(self)}
+
+
+def verdict_of(result: DominanceResult) -> Record:
+    """The part of the record that is quick to make."""
+    facts = {"weak": result.weak, "strict": result.strict, "deficit": float(result.deficit)}
+    return facts | {"method": result.method, "upset": texts(result.upset)}
+
+
+def certificate_of(result: DominanceResult) -> Record:
+    """The evidence, with its exact values as text."""
+    return {
+        "deficit": exact_text(result.deficit),
+        "transport": transport_rows(result),
+        "utility": exact_by_text(result.utility),
+    }
+
+
+def transport_rows(result: DominanceResult) -> list[list[str]]:
+    return text_rows((*pair, exact_text(mass)) for pair, mass in upward_moves(result).items())
+
 
 def upward_moves(result: DominanceResult) -> dict[tuple[Hashable, Hashable], Number]:
     """The transport plan, or after a no one that leaves only the deficit unmatched, which proves it the largest."""
@@ -74,20 +100,19 @@ def upward_moves(result: DominanceResult) -> dict[tuple[Hashable, Hashable], Num
 
 
 @dataclass(frozen=True, eq=False)
-class DominanceMatrix(Displayed):
+class DominanceMatrix(Result):
     """`pairs[first, second]` says whether `first` dominates `second`. It lacks some only if the run was cut short."""
 
     _also_shown = ("undominated", "deficits")
 
     names: tuple[Hashable, ...]
-    stopped: Stopped
     pairs: dict[tuple[Hashable, Hashable], DominanceResult] = field(repr=False)
     unnamed_mass: Distribution = field(default_factory=dict, repr=False)
 
     @property
     def undominated(self) -> tuple[Hashable, ...] | None:
         """Those that no other strictly dominates, or None if not every pair was compared."""
-        if len(self.pairs) < len(self.names) * (len(self.names) - 1):
+        if self.status != Status.OPTIMAL:
             return None
         beaten = {second for (_, second), result in self.pairs.items() if result.strict}
         return tuple(name for name in self.names if name not in beaten)
@@ -99,3 +124,26 @@ class DominanceMatrix(Displayed):
         rows = [[0.0 if one == other else known.get((one, other)) for other in self.names] for one in self.names]
         labels = pd.Index(self.names, tupleize_cols=False)
         return pd.DataFrame(rows, index=labels, columns=labels, dtype=float)
+
+    def _status(self) -> Status:
+        complete = len(self.pairs) == len(self.names) * (len(self.names) - 1)
+        return Status.OPTIMAL if complete else Status.UNKNOWN
+
+    def _facts(self) -> Record:
+        return matrix_facts(self, certificates=True)
+
+
+def matrix_facts(matrix: DominanceMatrix, *, certificates: bool) -> Record:
+    """The certificates cost more than the verdicts do, so they can be left out of what is only shown."""
+    pairs = []
+    for (one, other), result in matrix.pairs.items():
+        pairs.append({"first": str(one), "second": str(other)} | verdict_of(result))
+        if certificates:
+            pairs[-1]["exact"] = certificate_of(result)
+    undominated = matrix.undominated
+    return {
+        "names": texts(matrix.names),
+        "undominated": None if undominated is None else texts(undominated),
+        "unnamed_mass": floats_by_text(matrix.unnamed_mass),
+        "pairs": pairs,
+    }

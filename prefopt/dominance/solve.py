@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from prefopt import limits
+from prefopt.arguments import require_choice
 from prefopt.backends.run import Expired, Run
 from prefopt.dominance.check import flow_bound, is_closed_upward
 from prefopt.dominance.flow import heaviest_upset
@@ -17,7 +18,7 @@ from prefopt.dominance.heuristics import heaviest_prefix
 from prefopt.dominance.lotteries import Contest, as_lottery
 from prefopt.dominance.models.formulation import UpsetModel
 from prefopt.dominance.result import DominanceMatrix, DominanceResult
-from prefopt.errors import InputError, SolverError, require_choice
+from prefopt.errors import InputError, SolverError
 from prefopt.mdp.instance import Instance, unnamed_mass, whole_order
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import TOLERANCE
@@ -82,7 +83,8 @@ def dominance_matrix(
             if run.expired:
                 break
             pairs[one, other] = decide(Contest(order, ready[one], ready[other], tolerance), method, run)
-        return DominanceMatrix(tuple(ready), run.stopped(len(pairs) == len(ready) * (len(ready) - 1)), pairs)
+        stopped = run.stopped(len(pairs) == len(ready) * (len(ready) - 1))
+        return DominanceMatrix(tuple(ready), pairs, stopped=stopped, seconds=run.elapsed)
 
 
 def compare_policies(
@@ -96,7 +98,7 @@ def compare_policies(
     seed: int = 0,
 ) -> DominanceMatrix:
     """The dominance matrix of the instance's policies, of those named, or of a mapping of your own."""
-    with Run(time_limit, threads=threads, seed=seed):
+    with Run(time_limit, threads=threads, seed=seed) as run:
         order = whole_order(instance)
         chosen = instance.policies if policies is None else policies
         chosen = [chosen] if isinstance(chosen, str) else chosen
@@ -106,7 +108,7 @@ def compare_policies(
             order, lotteries, method=method, tolerance=tolerance, time_limit=None, threads=threads, seed=seed
         )
     masses = {name: unnamed_mass(instance, lottery) for name, lottery in lotteries.items()}
-    return dataclasses.replace(matrix, unnamed_mass=masses)
+    return dataclasses.replace(matrix, unnamed_mass=masses, seconds=run.elapsed)
 
 
 def dominance_model(order: Preorder, first: Any, second: Any, *, method: str = "lp") -> UpsetModel:
@@ -116,7 +118,7 @@ def dominance_model(order: Preorder, first: Any, second: Any, *, method: str = "
 
 
 def decide(contest: Contest, method: str, run: Run) -> DominanceResult:
-    poset, excess = contest.quotient.poset, contest.excess
+    poset, excess, start = contest.quotient.poset, contest.excess, run.elapsed
     proposed = None if method == "flow" else _propose(contest, method, run)
     upset, flow = heaviest_upset(poset, excess)
     deficit = int(excess[upset].sum())
@@ -136,10 +138,11 @@ def decide(contest: Contest, method: str, run: Run) -> DominanceResult:
         strict,
         contest.probability(0 if weak else deficit),
         method if answered else "flow",
-        run.stopped(answered),
         contest,
         np.zeros_like(upset) if weak else upset,
         flow,
+        stopped=run.stopped(answered),
+        seconds=run.elapsed - start,
     )
 
 

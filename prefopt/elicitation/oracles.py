@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from prefopt.elicitation.queries import Floats, Trajectory, reward_array, whole
+from prefopt.arguments import whole
+from prefopt.elicitation.queries import Floats, Trajectory, reward_array
 from prefopt.errors import InputError
 
 Oracle = Callable[[Trajectory, Trajectory, int], int]

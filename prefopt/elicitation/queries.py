@@ -4,7 +4,6 @@ Inside the package a trajectory is a row of H *cells*, the cell of (s, a) being 
 cell c of stage h is its entry h·SA + c.
 """
 
-import numbers
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,18 +12,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from prefopt.arguments import whole
 from prefopt.errors import InputError
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Trajectory = Sequence[tuple[int, int]]
-
-
-def whole(name: str, value: Any, least: int, most: int = 10**18) -> int:
-    """An argument as an int, if it is a whole number in its range."""
-    if isinstance(value, bool) or not (isinstance(value, numbers.Real) and least <= value <= most and value % 1 == 0):  # type: ignore[operator]
-        raise InputError(f"{name} is {value!r}; give a whole number from {least} to {most:,}.")
-    return int(value)  # type: ignore[call-overload]
 
 
 def scaled_down(wanted: Ints, most: int) -> Ints:

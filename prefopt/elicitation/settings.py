@@ -1,11 +1,11 @@
 """What one elicitation is asked to do, validated, and the sizes that the methods accept."""
 
 import math
-import numbers
 from dataclasses import dataclass, replace
 
-from prefopt.elicitation.queries import Space, whole
-from prefopt.errors import InputError, LimitError, require_choice
+from prefopt.arguments import chance, real, require_choice, whole
+from prefopt.elicitation.queries import Space
+from prefopt.errors import InputError, LimitError
 from prefopt.limits import Limit
 
 NOISY_METHODS = ("planned", "anytime", "sere")
@@ -24,19 +24,6 @@ _NOT_GUIDED = (
     "trajectories, and 'planned' or 'anytime' finds the whole reward if the answers are noisy."
 )
 _NOT_PLANNED = "Or use method 'anytime', which has the same guarantee and needs more answers."
-
-
-def real(name: str, value: object, low: float, high: float) -> float:
-    """An argument as a float, if it is a number in its closed range."""
-    if isinstance(value, bool) or not (isinstance(value, numbers.Real) and low <= float(value) <= high):
-        raise InputError(f"{name} is {value!r}; give a number from {low:g} to {high:g}.")
-    return float(value)
-
-
-def chance(name: str, value: object) -> float:
-    if isinstance(value, bool) or not (isinstance(value, numbers.Real) and 1e-100 <= float(value) < 1):
-        raise InputError(f"{name} is {value!r}; give a probability above 0 (at least 1e-100) and below 1.")
-    return float(value)
 
 
 def require_size(space: Space) -> None:

@@ -6,6 +6,7 @@ they are approximate, unlike the guarantees of the elicitation methods.
 
 import math
 import numbers
+import time
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
@@ -13,9 +14,10 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.special import ndtri
 
+from prefopt.arguments import chance
 from prefopt.elicitation.noisy.belief import contrast_variances
 from prefopt.elicitation.queries import Floats, Space
-from prefopt.elicitation.settings import REWARD_ENTRIES, chance
+from prefopt.elicitation.settings import REWARD_ENTRIES
 from prefopt.errors import InputError
 from prefopt.estimation.existence import why_no_reward, why_no_strengths
 from prefopt.estimation.logistic import maximise_likelihood
@@ -35,6 +37,7 @@ def estimate_strengths(votes: Iterable[Sequence[Any]], *, confidence: float = 0.
     >>> estimate_strengths([("tea", "coffee", 3, 0)]).reason
     "'tea' never lost to or tied with the other items, so the likelihood rises without end as they move apart."
     """
+    start = time.monotonic()
     confidence, (rows, wins, losses) = chance("confidence", confidence), _counted(votes)
     index: dict[Hashable, int] = {}
     try:
@@ -45,12 +48,14 @@ def estimate_strengths(votes: Iterable[Sequence[Any]], *, confidence: float = 0.
         raise InputError(f"Row {same.argmax()} compares {rows[same.argmax()][0]!r} with itself; leave it out.")
     items = list(index)
     if reason := why_no_strengths(items, ends, wins, losses):
-        return Strengths(False, None, None, reason)
+        return Strengths(False, None, None, reason, seconds=time.monotonic() - start)
     ESTIMATED_ITEMS.require(len(items), "These votes have")
     space = Space(1, len(items), 1)
     strengths, intervals = _fit(space, space.matrix(ends[:, :1], ends[:, 1:]), wins, losses, confidence)
     bounds = {item: (low, high) for item, (low, high) in zip(items, intervals.reshape(-1, 2).tolist(), strict=True)}
-    return Strengths(True, dict(zip(items, strengths.ravel().tolist(), strict=True)), bounds, None)
+    return Strengths(
+        True, dict(zip(items, strengths.ravel().tolist(), strict=True)), bounds, None, seconds=time.monotonic() - start
+    )
 
 
 def estimate_reward(
@@ -69,6 +74,7 @@ def estimate_reward(
     >>> estimate_reward(rows, states=1, actions=2, horizon=1).reward.round(3).tolist()
     [[[-0.549, 0.549]]]
     """
+    start = time.monotonic()
     state_count, action_count = (len(each) if isinstance(each, Sequence) else each for each in (states, actions))
     space = Space(state_count, action_count, horizon)
     REWARD_ENTRIES.require(space.size, "This problem has")
@@ -78,8 +84,8 @@ def estimate_reward(
     action_names = actions if isinstance(actions, Sequence) else range(space.actions)
     labels = [f"{s}/{a} at stage {h + 1}" for h in range(space.horizon) for s in state_names for a in action_names]
     if reason := why_no_reward(space, labels, matrix, wins, losses):
-        return EstimatedReward(False, None, None, reason)
-    return EstimatedReward(True, *_fit(space, matrix, wins, losses, confidence), None)
+        return EstimatedReward(False, None, None, reason, seconds=time.monotonic() - start)
+    return EstimatedReward(True, *_fit(space, matrix, wins, losses, confidence), None, seconds=time.monotonic() - start)
 
 
 def _counted(votes: Iterable[Sequence[Any]]) -> tuple[list[Sequence[Any]], Floats, Floats]:

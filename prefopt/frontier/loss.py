@@ -13,7 +13,6 @@ from prefopt.frontier.planner import Best, Planner, leaf_values, normal
 from prefopt.frontier.result import FrontierLoss
 from prefopt.mdp.instance import Instance, subject_of
 from prefopt.reward.fit.result import RewardResult
-from prefopt.status import Status
 
 _BISECTIONS = 55
 
@@ -55,7 +54,7 @@ def frontier_loss(
             eta_bound=math.sqrt(2 * size * eta),
             paper_bound=2 * math.sqrt(size * eta),
             eta=eta,
-            status=Status.FEASIBLE if loss is None and bound else Status.OPTIMAL,
+            seconds=run.elapsed,
             stopped=run.stopped(loss is not None or size > 2),
         )
 

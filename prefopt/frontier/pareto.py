@@ -39,6 +39,5 @@ def pareto_frontier(problem: MDP | Instance, objectives: Any, *, time_limit: flo
         def policy(corner: Best) -> Policy:
             return graph.policy(lambda node: {actions[corner.allowed[node].argmax()]: 1})
 
-        return Frontier(
-            np.array([corner.values + origin for corner in corners]), run.stopped(finished), tuple(map(policy, corners))
-        )
+        points, policies = np.array([corner.values + origin for corner in corners]), tuple(map(policy, corners))
+        return Frontier(points, policies, finished, stopped=run.stopped(finished), seconds=run.elapsed)

@@ -1,28 +1,36 @@
 """The answers about frontiers."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
-from prefopt.display import Displayed
 from prefopt.mdp.policy import Policy
-from prefopt.status import Status, Stopped
+from prefopt.mdp.rows import policy_rows
+from prefopt.records import Record
+from prefopt.result import Result, status_of_bounds
+from prefopt.status import Status
 
 
 @dataclass(frozen=True, eq=False)
-class Frontier:
+class Frontier(Result):
     """The corners of the frontier, with a deterministic policy for each. Mixtures of neighbours fill the edges.
 
     If the run was cut short, only the two ends are given.
     """
 
     points: np.ndarray
-    stopped: Stopped
     policies: tuple[Policy, ...] = field(repr=False)
+    _complete: bool = field(repr=False)
+
+    def _status(self) -> Status:
+        return Status.OPTIMAL if self._complete else Status.FEASIBLE
+
+    def _facts(self) -> Record:
+        return {"points": self.points.tolist(), "policies": list(map(policy_rows, self.policies))}
 
 
 @dataclass(frozen=True)
-class FrontierLoss(Displayed):
+class FrontierLoss(Result):
     """L lies between `lower` and `upper`, which meet for one or two objectives.
 
     The bounds rise in the order listed: the range of J(u − û) over policies, the span of u − û over trajectories, both
@@ -39,5 +47,10 @@ class FrontierLoss(Displayed):
     eta_bound: float
     paper_bound: float
     eta: float
-    status: Status
-    stopped: Stopped
+
+    def _status(self) -> Status:
+        return status_of_bounds(self.lower, self.upper)
+
+    def _facts(self) -> Record:
+        shared = {each.name for each in fields(Result)}
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.name not in shared}

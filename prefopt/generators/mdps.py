@@ -6,7 +6,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from prefopt.generators.arguments import random_state, require_real, require_small, require_whole
+from prefopt.arguments import real, whole
+from prefopt.generators.arguments import LARGEST, random_state, require_small
 from prefopt.mdp.instance import Instance
 from prefopt.mdp.model import MDP
 from prefopt.mdp.policy import Policy, Trajectory
@@ -20,8 +21,10 @@ def paper_mdp(states: int, actions: int, horizon: int = 5, r_max: float = 1, see
     Seeds 0 to 4 give the rewards behind its Tables 3 to 11. The dynamics, from the draws that come before those, and
     the even start are a guess: the paper does not state them.
     """
-    require_whole(states=states, actions=actions, horizon=horizon)
-    require_real(1e6, r_max=r_max)
+    states = whole("states", states, 1, LARGEST)
+    actions = whole("actions", actions, 1, LARGEST)
+    horizon = whole("horizon", horizon, 1, LARGEST)
+    r_max = real("r_max", r_max, 0, 1e6)
     require_small(states * actions * states * horizon)
     rng = random_state(seed)
     weights = rng.rand(states, actions, states, horizon).transpose(3, 0, 1, 2)
@@ -36,9 +39,10 @@ def gridworld(width: int = 3, height: int = 3, horizon: int = 5, hazards: int = 
     Each step goes east or north, or the other way one time in five. A wall wastes the step. "Never" is not a sum over
     steps, so no Markov reward need express these preferences.
     """
-    require_whole(2, 100, width=width, height=height)
-    require_whole(horizon=horizon)
-    require_whole(0, width * height - 2, hazards=hazards)
+    width = whole("width", width, 2, 100)
+    height = whole("height", height, 2, 100)
+    horizon = whole("horizon", horizon, 1, LARGEST)
+    hazards = whole("hazards", hazards, 0, width * height - 2)
     name = {(x, y): f"x{x}y{y}" for x in range(width) for y in range(height)}
     start, *middle, goal = name.values()
     unsafe = {middle[k] for k in random_state(seed).permutation(len(middle))[:hazards]}
@@ -66,9 +70,11 @@ def planted_reward(
     states: int, actions: int, horizon: int, objectives: int = 1, noise: float = 0, seed: int = 0
 ) -> Instance:
     """Preferences by the returns of a random Markov reward, plus Gaussian noise of `noise` times their spread."""
-    require_whole(states=states, actions=actions, horizon=horizon)
-    require_whole(1, 100, objectives=objectives)
-    require_real(1e3, noise=noise)
+    states = whole("states", states, 1, LARGEST)
+    actions = whole("actions", actions, 1, LARGEST)
+    horizon = whole("horizon", horizon, 1, LARGEST)
+    objectives = whole("objectives", objectives, 1, 100)
+    noise = real("noise", noise, 0, 1e3)
     require_small(states * actions * max(states, horizon * objectives))
     rng = random_state(seed)
     weights = rng.randint(1, 5, (states, actions, states)).astype(object) * Fraction(1)

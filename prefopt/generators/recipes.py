@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from prefopt import generators
-from prefopt.errors import InputError, require_choice
+from prefopt.arguments import require_choice
+from prefopt.errors import InputError
 from prefopt.mdp.instance import Instance
 from prefopt.order.preorder import Preorder
 

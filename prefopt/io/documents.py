@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable
 from decimal import Decimal
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -54,20 +53,6 @@ def _require_shallow(path: Path, text: str) -> None:
     brackets = np.frombuffer(re.sub(r'"(?:[^"\\]++|\\.)*+"?|[^\[\]{}"]+', "", text).encode(), dtype=np.uint8)
     depth = np.cumsum(np.where((brackets == ord("[")) | (brackets == ord("{")), 1, -1))
     limits.NESTING.require(int(depth.max(initial=0)), f"{path} has")
-
-
-def exact_text(number: Any) -> str:
-    """A number as text that `exact_number` reads back unchanged, however many digits it has."""
-    if isinstance(number, float):
-        return repr(number)
-    numerator, denominator = Fraction(number).as_integer_ratio()
-    return f"{Decimal(numerator)}/{Decimal(denominator)}" if denominator > 1 else str(Decimal(numerator))
-
-
-def exact_number(text: str) -> Fraction | float:
-    if ratio := re.fullmatch("(-?[0-9]+)(?:/([0-9]+))?", text):
-        return Fraction(int(Decimal(ratio[1])), int(Decimal(ratio[2] or 1)))
-    return float(text)
 
 
 def write_document(document: dict[str, Any], path: PathLike) -> None:

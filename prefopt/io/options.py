@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from prefopt.errors import InputError, require_choice
+from prefopt.arguments import require_choice
+from prefopt.errors import InputError
 from prefopt.mdp.instance import Instance
 from prefopt.order.preorder import Preorder
 

@@ -1,6 +1,5 @@
 """The finite-horizon MDP without rewards."""
 
-import numbers
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from prefopt import limits
+from prefopt.arguments import whole
 from prefopt.errors import InputError, counted
 from prefopt.mdp import trajectories as walks
 from prefopt.mdp.graph import Plan, state_graph
@@ -47,9 +47,7 @@ class MDP:
     ) -> None:
         self.states, self.actions = tuple(states), tuple(actions)
         self.state_index, self.action_index = _index(self.states, "state"), _index(self.actions, "action")
-        if not (isinstance(horizon, numbers.Integral) and int(horizon) >= 1):
-            raise InputError(f"The horizon is {horizon!r}. Give a whole number of stages, 1 or more.")
-        self.horizon: int = int(horizon)
+        self.horizon: int = whole("The horizon", horizon, 1)
         limits.DECISIONS.require(self.horizon * len(self.states) * len(self.actions), "This MDP has")
         self.terminal: frozenset[Hashable] = frozenset(terminal)
         for state in self.terminal:

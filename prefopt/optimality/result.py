@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass, field
 
-from prefopt.display import Displayed
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import Distribution, Number
-from prefopt.status import Status, Stopped
+from prefopt.mdp.rows import policy_rows
+from prefopt.records import Record, exact_by_text, floats_by_text
+from prefopt.result import Result
+from prefopt.status import Status
+
+DISTRIBUTIONS = ("distribution", "utility", "better_distribution", "better_utility")
 
 
 @dataclass(frozen=True, eq=False)
-class OptimalityResult(Displayed):
+class OptimalityResult(Result):
     """Whether any policy strictly dominates this one. `optimal` is None if the run was cut short.
 
     After a yes, `policy` maximises `utility`, which respects every preference and tie. After a no, `better_policy`
@@ -22,7 +26,6 @@ class OptimalityResult(Displayed):
 
     optimal: bool | None
     exact: bool
-    stopped: Stopped
     unnamed_mass: Number
     policy: Policy = field(repr=False)
     distribution: Distribution = field(repr=False)
@@ -30,10 +33,20 @@ class OptimalityResult(Displayed):
     better_policy: Policy | None = field(default=None, repr=False)
     better_distribution: Distribution | None = field(default=None, repr=False)
     better_utility: Distribution | None = field(default=None, repr=False)
-    seconds: float = 0.0
     solver_seconds: float = 0.0
 
-    @property
-    def status(self) -> Status:
+    def _status(self) -> Status:
         """`optimal` once the question is settled, either way."""
         return Status.UNKNOWN if self.optimal is None else Status.OPTIMAL
+
+    def _facts(self) -> Record:
+        tables = {name: getattr(self, name) for name in DISTRIBUTIONS}
+        return {
+            "optimal": self.optimal,
+            "proof": None if self.optimal is None else "exact" if self.exact else "tolerance",
+            "unnamed_mass": float(self.unnamed_mass),
+            **{name: floats_by_text(table) for name, table in tables.items()},
+            "policy": policy_rows(self.policy),
+            "better_policy": self.better_policy and policy_rows(self.better_policy),
+            "exact": {name: exact_by_text(table) for name, table in tables.items()},
+        }

@@ -2,12 +2,12 @@
 
 import contextlib
 import dataclasses
-import numbers
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from prefopt.arguments import whole
 from prefopt.backends.run import Expired, Run
 from prefopt.errors import InputError, SolverError
 from prefopt.mdp.instance import Instance, policy_of, subject_of, unnamed_mass, whole_order
@@ -18,7 +18,6 @@ from prefopt.optimality.program import Program
 from prefopt.optimality.result import OptimalityResult
 from prefopt.optimality.strategy import Strategy
 from prefopt.order.preorder import quotient_of
-from prefopt.status import Stopped
 
 if TYPE_CHECKING:
     from prefopt.optimality.model import OptimalityModel
@@ -60,8 +59,7 @@ def optimal_policies(
     Each maximises a random utility that respects the preferences and ranks unnamed trajectories last. There are fewer
     than `count` if the draws found no more, or time ran out.
     """
-    if not (isinstance(count, numbers.Integral) and int(count) >= 1):
-        raise InputError(f"count is {count!r}. Give a whole number, 1 or more.")
+    count = whole("count", count, 1)
     with Run(time_limit, seed=seed) as run:
         subject, rng = subject_of(instance), np.random.default_rng(seed)
         found: dict[tuple[float, ...], OptimalityResult] = {}
@@ -77,14 +75,17 @@ def optimal_policies(
             loss = regret(instance, result.distribution, result.utility or {})
             if loss is None or loss > (0 if instance.mdp.is_exact else TOLERANCE):
                 raise SolverError("Backward induction gave a policy that fails its check. Please report this.")
-    return tuple(dataclasses.replace(r, optimal=True, exact=instance.mdp.is_exact, stopped=stopped) for r in chosen)
+    return tuple(
+        dataclasses.replace(r, optimal=True, exact=instance.mdp.is_exact, stopped=stopped, seconds=run.elapsed)
+        for r in chosen
+    )
 
 
 def _undecided(instance: Instance, policy: str | Policy) -> OptimalityResult:
     subject_of(instance)
     distribution = instance.distribution(policy)
     mass = unnamed_mass(instance, distribution)
-    return OptimalityResult(None, False, Stopped.FINISHED, mass, policy_of(instance, policy), distribution)
+    return OptimalityResult(None, False, mass, policy_of(instance, policy), distribution)
 
 
 def _random_utility(instance: Instance, rng: np.random.Generator) -> Distribution:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from prefopt.errors import InputError, counted, listing, require_choice
+from prefopt.arguments import require_choice
+from prefopt.errors import InputError, counted, listing
 from prefopt.order.chains import Dilworth, dilworth
 from prefopt.order.concepts import concept_lattice
 from prefopt.order.pairs import numbered_pairs, pairs_quotient

@@ -13,6 +13,7 @@ from prefopt.errors import InputError, listing
 from prefopt.order.pareto import score_frame, score_ranks
 from prefopt.order.poset import Bools, Ints, Poset, submatrix
 from prefopt.order.preorder import Preorder, Relation, quotient_of
+from prefopt.records import Record, texts
 
 _BY_CODE = (Relation.INCOMPARABLE, Relation.BETTER, Relation.WORSE, Relation.TIED)
 _QUICK_FROM = 500
@@ -39,6 +40,11 @@ class UtilityCheck:
     def compatible(self) -> bool:
         """Whether the utility's Pareto order is exactly the order."""
         return self.count == 0
+
+    def to_dict(self) -> Record:
+        """As values that JSON can hold. Every label becomes text."""
+        wrong = [dict(zip(pair._fields, map(str, pair), strict=True)) for pair in self.wrong]
+        return {"compatible": self.compatible, "count": self.count, "wrong": wrong}
 
     def __bool__(self) -> bool:
         return self.compatible
@@ -162,3 +168,8 @@ def is_strictly_monotone(order: Preorder, utility: Mapping[Hashable, Any]) -> bo
     by_class = values[quotient.representative]
     better, worse = quotient.poset.edges.T
     return bool((by_class[quotient.class_of] == values).all() and (by_class[better] > by_class[worse]).all())
+
+
+def utility_record(utility: pd.DataFrame) -> dict[str, list[Any]]:
+    """Each item's row, under the item's text."""
+    return dict(zip(texts(utility.index.tolist()), utility.to_numpy().tolist(), strict=True))

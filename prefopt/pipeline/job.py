@@ -8,12 +8,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from prefopt.arguments import require_choice
 from prefopt.backends.run import Run
 from prefopt.dimension.result import DimensionResult
 from prefopt.dimension.solve import order_dimension
 from prefopt.dominance.result import DominanceMatrix
 from prefopt.dominance.solve import compare_policies, dominance_matrix
-from prefopt.errors import InputError, require_choice
+from prefopt.errors import InputError
 from prefopt.io.options import Reading
 from prefopt.io.tables.by_item import read_lotteries, read_utility
 from prefopt.mdp.instance import OVER_OUTCOMES, Instance

@@ -5,12 +5,12 @@ from typing import Any
 from prefopt.backends.run import Run
 from prefopt.dominance.result import DominanceResult, upward_moves
 from prefopt.dominance.solve import compare_lotteries
-from prefopt.io.documents import exact_text
-from prefopt.io.instance.write import policy_rows
 from prefopt.mdp.instance import whole_order
 from prefopt.mdp.probability import Distribution
+from prefopt.mdp.rows import policy_rows
 from prefopt.optimality.result import OptimalityResult
 from prefopt.pipeline.job import Job, Record
+from prefopt.records import exact_text
 
 _DISTRIBUTIONS = ("distribution", "utility", "better_distribution", "better_utility")
 

@@ -1,7 +1,5 @@
 """The records for the Markov dimension and the fitted reward."""
 
-import dataclasses
-
 from prefopt.backends.run import Run
 from prefopt.errors import LimitError
 from prefopt.frontier.loss import frontier_loss
@@ -77,7 +75,7 @@ def _consequences(job: Job) -> Record:
     """The verdict on the policy that the reward induces, and the cost of approximating. Each may be None."""
     try:
         policy = verdict_record(induced_policy(job.instance, job.reward, **job.allowance), job)
-        loss = None if job.instance.unnamed else dataclasses.asdict(frontier_loss(job.instance, job.reward))
+        loss = None if job.instance.unnamed else frontier_loss(job.instance, job.reward).to_dict()
     except LimitError:
         return {"policy": None, "loss": None}
     return {"policy": policy, "loss": loss}

@@ -13,7 +13,6 @@ from prefopt.order.preorder import Item, Pairs, numbered_comparisons, numbered_o
 from prefopt.repair.conflicts import Tangle
 from prefopt.repair.heuristics import agreeing_with_a_ranking, keep_greedily
 from prefopt.repair.result import RepairResult
-from prefopt.status import Status
 
 
 def repair_order(
@@ -38,8 +37,8 @@ def repair_order(
         strict, tied, apart = (ends[~dropped & (signs == sign)] for sign in ">=?")
         order = numbered_order(labels, strict, tied, apart, merge_cycles=False)
         named = tuple((labels[ends[k, 0]], str(signs[k]), labels[ends[k, 1]]) for k in np.flatnonzero(dropped))
-        status = Status.OPTIMAL if lower == len(named) else Status.FEASIBLE
-        return RepairResult(status, run.stopped(lower == len(named)), lower, len(named), run.elapsed, named, order)
+        stopped = run.stopped(lower == len(named))
+        return RepairResult(lower, len(named), named, order, stopped=stopped, seconds=run.elapsed)
 
 
 def least_removal(size: int, ends: Ints, signs: np.ndarray, weights: Ints, run: Run) -> tuple[Bools, int]:

@@ -3,7 +3,6 @@
 B never has full column rank, so the paper's inverse does not exist. Here the reward of least norm is taken.
 """
 
-import numbers
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from prefopt import limits
+from prefopt.arguments import whole
 from prefopt.errors import InputError
 from prefopt.order.poset import Bools, Ints
 
@@ -125,6 +125,6 @@ def _checked_steps(trajectories: Any, count: int) -> Ints:
 
 def _extent(name: str, given: int | None, used: Ints) -> int:
     needed = max(int(used.max()) + 1, 1)
-    if given is not None and not (isinstance(given, numbers.Integral) and int(given) >= needed):
+    if given is not None and whole(name, given, 0) < needed:
         raise InputError(f"{name} is {given!r}, but the trajectories need at least {needed}. Raise it or leave it out.")
     return int(given or needed)

@@ -5,39 +5,31 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
-from prefopt.display import Displayed
+from prefopt.dimension.result import BoundedUtility
 from prefopt.errors import SolverError
 from prefopt.order.poset import Ints
 from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.order.utilities import check_ranks, utility_table
-from prefopt.status import Status, Stopped
+from prefopt.records import Record, text_rows
+from prefopt.status import Stopped
 
 MOST_LISTED = 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class ApproximateUtility(Displayed):
+class ApproximateUtility(BoundedUtility):
     """A utility of `objectives` columns that keeps every preference and tie, and orders `upper` incomparable pairs.
 
     That was checked. No such utility orders fewer than `lower`, and `lower_source` says why: "trivial", "dimension",
     "cliques" or "cpsat". `wrong` lists up to 10,000 of the pairs, with the item that the utility prefers first.
     """
 
-    _also_shown = ("utility",)
-
-    status: Status
-    stopped: Stopped
     objectives: int
-    lower: int
-    upper: int
-    lower_source: str
-    method: str
-    seconds: float
     wrong: tuple[tuple[Hashable, Hashable], ...] = field(repr=False)
-    utility: pd.DataFrame = field(repr=False)
-    order: Preorder = field(repr=False)
+
+    def _facts(self) -> Record:
+        return super()._facts() | {"objectives": self.objectives, "wrong": text_rows(self.wrong)}
 
 
 def checked_approximation(
@@ -51,7 +43,6 @@ def checked_approximation(
     if not keeps or lower > upper or check_ranks(order, ranks.T[quotient.class_of], 0).count != upper:
         raise SolverError(f"Method '{method}' gave a utility or a bound that fails its check. Please report this.")
     return ApproximateUtility(
-        status=Status.OPTIMAL if lower == upper else Status.FEASIBLE,
         stopped=stopped,
         objectives=len(extensions),
         lower=lower,

@@ -2,18 +2,18 @@
 
 import contextlib
 import dataclasses
-import numbers
 from collections.abc import Callable
 
 import numpy as np
 
 from prefopt import limits
+from prefopt.arguments import require_choice, whole
 from prefopt.backends.run import Expired, Run
 from prefopt.dimension.approximate.annealing import Approximation, opposite_extensions, padded
 from prefopt.dimension.approximate.clique_bound import pack_cliques
 from prefopt.dimension.approximate.result import ApproximateUtility, checked_approximation
 from prefopt.dimension.pipeline import solve_auto
-from prefopt.errors import InputError, LimitError, require_choice
+from prefopt.errors import LimitError
 from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.status import Progress
 
@@ -46,9 +46,7 @@ def approximate_utility(
     ('optimal', 2, 2)
     """
     require_choice("method", method, METHODS)
-    if isinstance(objectives, bool) or not (isinstance(objectives, numbers.Integral) and int(objectives) >= 1):
-        raise InputError(f"objectives is {objectives!r}; give a whole number, 1 or more.")
-    quotient, objectives = quotient_of(order), int(objectives)
+    quotient, objectives = quotient_of(order), whole("objectives", objectives, 1)
     poset = quotient.poset
     limits.OBJECTIVES.require(objectives, "You asked for")
     with Run(time_limit, threads=threads, seed=seed) as run:

@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 from scipy import sparse, special
 from scipy.sparse.csgraph import minimum_spanning_tree
 
+from prefopt.arguments import require_choice
 from prefopt.elicitation.queries import Floats, Ints, Space, Trajectory, reward_array
 from prefopt.elicitation.settings import require_size
-from prefopt.errors import InputError, require_choice
+from prefopt.errors import InputError
 from prefopt.estimation.logistic import answer_variance
 
 

@@ -1,16 +1,20 @@
 """λ-SQE, the paper's Algorithm 1, with the repairs that docs/elicitation-proofs.md lists."""
 
 import math
+import time
 from dataclasses import dataclass
 
 import numpy as np
 
+from prefopt.arguments import chance, real, whole
 from prefopt.elicitation.bases.basis import Basis, all_pairs, as_queries, best_basis
 from prefopt.elicitation.oracles import Oracle, ask_oracle
-from prefopt.elicitation.queries import Floats, Ints, Space, whole
-from prefopt.elicitation.settings import MOST_QUERIES, chance, real, require_size
+from prefopt.elicitation.queries import Floats, Ints, Space
+from prefopt.elicitation.settings import MOST_QUERIES, require_size
 from prefopt.errors import InputError
-from prefopt.status import Stopped
+from prefopt.records import Record
+from prefopt.result import Result
+from prefopt.status import Status, Stopped
 
 
 class Elimination:
@@ -46,7 +50,7 @@ class Elimination:
 
 
 @dataclass(frozen=True)
-class BasisSearch:
+class BasisSearch(Result):
     """Each stage's pessimistic tree, whose `index` is a lower confidence bound, and how long the stage took.
 
     Where `certified`, V* ≤ (1+λ)V with probability at least 1−δ.
@@ -56,7 +60,18 @@ class BasisSearch:
     rounds: Ints
     certified: tuple[bool, ...]
     queries: int
-    stopped: Stopped
+
+    def _status(self) -> Status:
+        return Status.FEASIBLE if all(self.certified) else Status.UNKNOWN
+
+    def _facts(self) -> Record:
+        basis = {"queries": np.array(self.basis.queries).tolist(), "index": self.basis.index.tolist()}
+        return {
+            "basis": basis,
+            "rounds": self.rounds.tolist(),
+            "certified": list(self.certified),
+            "queries": self.queries,
+        }
 
 
 def search_basis(
@@ -81,7 +96,7 @@ def search_basis(
         raise InputError("With slack 0 the search usually never ends; give a cap, or more slack.")
     cap = MOST_QUERIES if cap is None else whole("cap", cap, 0, MOST_QUERIES)
     searches = [Elimination(space.cells, slack, delta) for _ in range(space.horizon)]
-    queries, stopped = 0, Stopped.FINISHED
+    queries, stopped, start = 0, Stopped.FINISHED, time.monotonic()
     try:
         for stage, search in enumerate(searches):
             while not search.done and (times := min(batch, cap - search.rounds)):
@@ -97,4 +112,11 @@ def search_basis(
     lower: Floats = np.array([search.lower for search in searches])
     basis = Basis(as_queries(space, [search.tree for search in searches]), lower)
     rounds = np.array([search.rounds for search in searches])
-    return BasisSearch(basis, rounds, tuple(bool(search.done) for search in searches), queries, stopped)
+    return BasisSearch(
+        basis,
+        rounds,
+        tuple(bool(search.done) for search in searches),
+        queries,
+        stopped=stopped,
+        seconds=time.monotonic() - start,
+    )

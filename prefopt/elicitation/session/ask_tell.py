@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from prefopt.arguments import whole
 from prefopt.backends.run import Run
 from prefopt.elicitation.oracles import ask_comparer, ask_oracle
-from prefopt.elicitation.queries import OpenQuestion, Space, whole
+from prefopt.elicitation.queries import OpenQuestion, Space
 from prefopt.elicitation.result import ElicitedReward, IdentifiedOrder
 from prefopt.elicitation.session.engine import COUNTS_OF_SIGN, Engine
 from prefopt.elicitation.session.ledger import Told, Undo
-from prefopt.elicitation.settings import Settings
+from prefopt.elicitation.settings import MOST_QUERIES, Settings
 from prefopt.errors import InputError
 from prefopt.status import Stopped
 
@@ -68,8 +69,12 @@ class Session:
 
     def tell(self, question: OpenQuestion | int, *, wins: int = 0, losses: int = 0, ties: int = 0) -> None:
         """Report some or all of a question's answers, counted for its first trajectory."""
-        number = whole("The question", question.number if isinstance(question, OpenQuestion) else question, 1)
-        counts = [whole("wins", wins, 0), whole("losses", losses, 0), whole("ties", ties, 0)]
+        number = whole(
+            "The question", question.number if isinstance(question, OpenQuestion) else question, 1, MOST_QUERIES
+        )
+        counts = [
+            whole(name, count, 0, MOST_QUERIES) for name, count in (("wins", wins), ("losses", losses), ("ties", ties))
+        ]
         if not any(counts):
             raise InputError("No answer was given; set wins, losses or ties.")
         self._engine.record(Told(np.array([number]), np.array([counts])))

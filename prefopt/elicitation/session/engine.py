@@ -4,15 +4,17 @@ import contextlib
 import copy
 import logging
 import math
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from prefopt.arguments import whole
 from prefopt.backends.run import Run
 from prefopt.elicitation.consistent.sorting import signs_of
 from prefopt.elicitation.noisy.belief import Belief
-from prefopt.elicitation.queries import Floats, OpenQuestion, Round, scaled_down, whole
+from prefopt.elicitation.queries import Floats, OpenQuestion, Round, scaled_down
 from prefopt.elicitation.result import AnsweredPair, ElicitedReward, IdentifiedOrder
 from prefopt.elicitation.session.ledger import Event, Ledger, Tally, Told, Undo
 from prefopt.elicitation.session.methods import Method, NoisyMethod, start_method
@@ -47,6 +49,7 @@ class Engine:
         self._method: Method | None = None
         self._absorbed: int = 0
         self._finished: bool = False
+        self._start: float = time.monotonic()
         self.forecast: int = math.ceil(start_method(settings).forecast()) if settings.space.parameters else 0
         # Without a budget, a respondent who always answers alike would be asked for ever.
         generous = BUDGET_MULTIPLE * self.forecast if settings.method in ("planned", "anytime") else MOST_QUERIES
@@ -149,12 +152,26 @@ class Engine:
         if isinstance(method, NoisyMethod):
             proved = method.guarantee() if space.parameters else (np.zeros(space.size), 0.0)
             reward, radius = proved or (self._best_guess(), math.inf)
-            return ElicitedReward(space.centred(reward), queries, radius <= self.settings.accuracy[0], radius, stopped)
+            return ElicitedReward(
+                space.centred(reward),
+                queries,
+                radius <= self.settings.accuracy[0],
+                radius,
+                stopped=stopped,
+                seconds=time.monotonic() - self._start,
+            )
         reward, sufficient, conflict = method.finding()
         stages = reward.reshape(space.shape) - reward.reshape(space.shape).min(axis=(1, 2), keepdims=True)
         answers = self._comparisons() if conflict else []
         named = tuple(answers[position] for position in conflict)
-        return IdentifiedOrder(stages / (stages.max() or 1.0), queries, sufficient, named, stopped)
+        return IdentifiedOrder(
+            stages / (stages.max() or 1.0),
+            queries,
+            sufficient,
+            named,
+            stopped=stopped,
+            seconds=time.monotonic() - self._start,
+        )
 
     def _best_guess(self) -> Floats:
         belief = Belief.prior(self.settings.space)

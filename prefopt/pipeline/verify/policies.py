@@ -6,7 +6,6 @@ from fractions import Fraction
 from typing import Any
 
 from prefopt.dominance.check import is_upset, transport_bound
-from prefopt.io.documents import exact_number
 from prefopt.io.instance import schema
 from prefopt.io.instance.read import policy_from_rows
 from prefopt.mdp.instance import Instance, unnamed_mass, whole_order
@@ -17,6 +16,7 @@ from prefopt.order.preorder import Preorder, item_positions, quotient_of
 from prefopt.order.utilities import is_strictly_monotone
 from prefopt.pipeline.job import Job, Record
 from prefopt.pipeline.verify.audit import Audit, require, same
+from prefopt.records import exact_number
 
 
 def check_dominance(audit: Audit, job: Job, record: Record) -> None:

@@ -98,7 +98,8 @@ def check_reward(audit: Audit, job: Job, record: Record) -> None:
         if record["loss"]["stopped"] != "finished":
             loss |= {"stopped": record["loss"]["stopped"], "lower": 0.0, "upper": loss["range_bound"], "regret": None}
             loss["status"] = "feasible" if record["loss"]["upper"] else "optimal"
-        same("loss", record["loss"], loss, slack=1e-9)
+        del loss["seconds"]
+        same("loss", {key: record["loss"][key] for key in loss}, loss, slack=1e-9)
         audit.checked("the frontier loss, its bounds and the regret, computed again")
     same("unnamed", record["unnamed"], job.instance.unnamed)
 

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from prefopt import limits
+from prefopt.arguments import require_choice
 from prefopt.backends.run import Expired, Run
 from prefopt.dimension.solve import order_dimension
 from prefopt.dimension.upper.width import width_realizer
-from prefopt.errors import InputError, LimitError, PrefoptWarning, require_choice
+from prefopt.errors import InputError, LimitError, PrefoptWarning
 from prefopt.mdp.probability import as_number
 from prefopt.order.extensions import numbered_extensions
 from prefopt.order.pareto import ParetoPoset, pareto_quotient

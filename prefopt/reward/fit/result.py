@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from prefopt.display import Displayed
-from prefopt.errors import InputError
+from prefopt.errors import InputError, LimitError
 from prefopt.mdp.model import MDP
 from prefopt.order.poset import Ints
 from prefopt.order.preorder import Preorder, quotient_of
-from prefopt.order.utilities import UtilityCheck, WrongPair, utility_table
+from prefopt.order.utilities import UtilityCheck, WrongPair, utility_record, utility_table
+from prefopt.records import Record, text_rows
+from prefopt.result import Result
 from prefopt.reward.check import return_ranks, wrong_pairs
 from prefopt.reward.design import Design
 from prefopt.status import Status, Stopped
@@ -23,10 +24,11 @@ if TYPE_CHECKING:
     from prefopt.reward.fit.newton import Component
 
 _NOISE = 1e-10
+_LISTED = 100
 
 
 @dataclass(frozen=True, eq=False)
-class RewardResult(Displayed):
+class RewardResult(Result):
     """A reward (H, S, A, m) whose returns, plus `offset`, are as near as can be to `utility`.
 
     `eta` is the squared error. No fit with this realizer and `min_gap` has an error below `lower`, and the status is
@@ -38,15 +40,13 @@ class RewardResult(Displayed):
 
     eta: float
     lower: float
-    status: Status
-    stopped: Stopped
     min_gap: float | None
     realizer_source: str
     method: str
-    seconds: float
     reward: np.ndarray = field(repr=False)
     offset: np.ndarray = field(repr=False)
     order: Preorder = field(repr=False)
+    _certified: bool = field(repr=False)
     _design: Design = field(repr=False)
     _utility: np.ndarray = field(repr=False)
     _returns: np.ndarray = field(repr=False)
@@ -100,6 +100,31 @@ class RewardResult(Displayed):
         """A row per stage (from 1), state and action, by the MDP's names if one is given. Use `to_csv` to save it."""
         return reward_frame(self.reward, mdp).assign(visited=self._design.visited.ravel())
 
+    def _status(self) -> Status:
+        return Status.OPTIMAL if self._certified else Status.FEASIBLE
+
+    def _facts(self) -> Record:
+        try:
+            wrong = self._check.to_dict()["wrong"]
+            pairs: Record = {"rank_agreement": self.rank_agreement, "wrong_count": self.wrong_count, "wrong": wrong}
+        except LimitError:
+            pairs = {"rank_agreement": None, "wrong_count": None, "wrong": []}
+        return {
+            "eta": self.eta,
+            "lower": self.lower,
+            "min_gap": self.min_gap,
+            "realizer_source": self.realizer_source,
+            "method": self.method,
+            "objectives": self.objectives,
+            "reward": self.reward.tolist(),
+            "offset": self.offset.tolist(),
+            "utility": utility_record(self.utility),
+            "constant": self.constant,
+            **pairs,
+            "unvisited": self.unvisited.tolist(),
+            "indistinguishable": text_rows(self.indistinguishable[:_LISTED]),
+        }
+
     @property
     def _scale(self) -> float:
         return float(np.ptp(self._utility, axis=0).max()) or 1.0
@@ -134,7 +159,6 @@ def fitted(
     return RewardResult(
         eta=sum(part.eta for part in components),
         lower=sum(part.lower for part in components),
-        status=Status.OPTIMAL if all(part.certified for part in components) else Status.FEASIBLE,
         stopped=stopped,
         min_gap=gap,
         realizer_source=source,
@@ -143,6 +167,7 @@ def fitted(
         reward=design.table(coefficients[:-1]),
         offset=coefficients[-1],
         order=order,
+        _certified=all(part.certified for part in components),
         _design=design,
         _utility=np.column_stack([part.utility for part in components]),
         _returns=design.returns(coefficients),

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from prefopt.arguments import require_choice
 from prefopt.backends.run import Expired, Run
-from prefopt.errors import InputError, PrefoptWarning, SolverError, require_choice
+from prefopt.errors import InputError, PrefoptWarning, SolverError
 from prefopt.order.pareto import score_ranks
 from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.order.utilities import utility_frame

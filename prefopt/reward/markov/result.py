@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prefopt.display import Displayed
-from prefopt.status import Status, Stopped
+from prefopt.records import Record
+from prefopt.result import Result
+from prefopt.status import Status
 
 
 class WeightedComparison(NamedTuple):
@@ -20,7 +21,7 @@ class WeightedComparison(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class MarkovResult(Displayed):
+class MarkovResult(Result):
     """What a Markov reward can express. A question left open by a time limit is None.
 
     `consistent`: a scalar reward respects every preference and tie. `margin` is the widest smallest gap that one can
@@ -36,18 +37,28 @@ class MarkovResult(Displayed):
     margin: float | None = None
     lower: int | None = None
     upper: int | None = None
-    stopped: Stopped = Stopped.FINISHED
-    seconds: float = 0.0
     witness: tuple[WeightedComparison, ...] = ()
     reward: np.ndarray | None = field(default=None, repr=False)
     _levels: np.ndarray | None = field(default=None, repr=False)
 
-    @property
-    def status(self) -> Status:
+    def _status(self) -> Status:
         """About the fewest components: `infeasible` means that no number of them will do."""
         if not self.representable:
             return Status.UNKNOWN if self.representable is None else Status.INFEASIBLE
         return Status.OPTIMAL if self.lower == self.upper else Status.FEASIBLE
+
+    def _facts(self) -> Record:
+        witness = [each._asdict() | {"first": str(each.first), "second": str(each.second)} for each in self.witness]
+        return {
+            "consistent": self.consistent,
+            "representable": self.representable,
+            "margin": self.margin,
+            "lower": self.lower,
+            "upper": self.upper,
+            "reward": None if self.reward is None else self.reward.tolist(),
+            "witness": witness or None,
+            "explanation": self.explanation,
+        }
 
     @property
     def explanation(self) -> str | None:

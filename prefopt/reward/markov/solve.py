@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from prefopt.arguments import require_choice
 from prefopt.backends.run import Expired, Run
-from prefopt.errors import SolverError, require_choice
+from prefopt.errors import SolverError
 from prefopt.order.critical_pairs import CriticalPairs
 from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.order.utilities import check_ranks
