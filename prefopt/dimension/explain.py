@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from prefopt.backends.run import Expired, Run
-from prefopt.dimension.bounds import LowerBound
 from prefopt.dimension.deadline import Deadline
 from prefopt.dimension.decompose.orientation import exceeds_two
 from prefopt.dimension.lower.symmetry import Symmetries
 from prefopt.dimension.pair_table import Table
 from prefopt.dimension.pipeline import solve_auto
+from prefopt.dimension.proofs import DimensionProof, Orientation, obvious_proof
 from prefopt.dimension.result import DimensionResult
 from prefopt.dimension.solve import order_dimension
 from prefopt.errors import InputError
@@ -137,7 +137,7 @@ class _Core:
         proof, enough = self._decide(part)
         if proof.value >= self._target:
             self.kept = rest[np.unique(proof.pairs)] if len(proof.pairs) else rest
-            self.source = proof.source
+            self.source = proof.name
         elif len(group) == 1 and enough:
             self._needed.update(self._alike(int(group[0])))
         elif len(group) == 1:
@@ -152,13 +152,13 @@ class _Core:
         symmetries = Symmetries(Table(self._poset.restricted(self.kept).matrix, diagonal, diagonal), self._run)
         return self.kept[symmetries.orbit(int(np.searchsorted(self.kept, element)), 0 * diagonal)].tolist()
 
-    def _decide(self, part: Poset) -> tuple[LowerBound, bool]:
+    def _decide(self, part: Poset) -> tuple[DimensionProof, bool]:
         """A lower bound for a suborder, and whether fewer objectives than the target are known to be enough."""
-        obvious = LowerBound.obvious(part)
+        obvious = obvious_proof(part)
         if part.is_chain or self._target == 2:
             return obvious, part.is_chain
         if self._target == 3:
             exceeds = exceeds_two(part, Deadline(part.size, self._run, optional=True))
-            return LowerBound.reported(3, "orientation") if exceeds else obvious, not exceeds
+            return Orientation(3) if exceeds else obvious, not exceeds
         bounds = solve_auto(part, self._run, target=self._target, effort=self._effort, optional=True)
         return bounds.proof, bounds.upper < self._target

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from prefopt.backends.run import Expired, Run
-from prefopt.dimension.bounds import Bounds, LowerBound
+from prefopt.dimension.bounds import Bounds
 from prefopt.dimension.deadline import Deadline
 from prefopt.dimension.decompose.modules import Node, decompose, substitute
 from prefopt.dimension.decompose.orientation import two_extensions
+from prefopt.dimension.proofs import Clique, Orientation, obvious_proof
 from prefopt.dimension.upper.first_fit import first_realizer
 from prefopt.dimension.upper.greedy import Heuristics
 from prefopt.order.critical_pairs import CriticalPairs
@@ -38,7 +39,7 @@ class _Piece:
             realizer = np.array(poset.criterion_extensions())
         else:
             realizer = first_realizer(self.pairs, deadline)
-        self.bounds = Bounds(LowerBound.reported(3, "orientation"), realizer)
+        self.bounds = Bounds(Orientation(3), realizer)
         if isinstance(poset, ParetoPoset):
             self.bounds.offer_realizer(np.array(poset.criterion_extensions()))
         self._run = run
@@ -70,7 +71,7 @@ def solve_auto(
     With a `target`, the only question is whether the dimension reaches it. `effort` caps the estimated seconds of work.
     If the answer is `optional`, a run that ends before there is one raises Expired.
     """
-    obvious = LowerBound.obvious(poset)
+    obvious = obvious_proof(poset)
     given = Bounds(obvious, np.array(poset.criterion_extensions())) if isinstance(poset, ParetoPoset) else None
     if given and given.closed:
         return given
@@ -103,7 +104,11 @@ def solve_auto(
         piece.bounds.on_change = gather
     with contextlib.suppress(Expired):
         _close_gap(list(pieces.values()), bounds, run, target, effort)
-        if bounds.closed and bounds.proof.source != "clique" and not any(piece.search for piece in pieces.values()):
+        if (
+            bounds.closed
+            and not isinstance(bounds.proof, Clique)
+            and not any(piece.search for piece in pieces.values())
+        ):
             # The answer stands, but on a small order a clique is cheap to find and easier to check.
             smallest = min(pieces.values(), key=lambda piece: len(piece.pairs))
             if len(smallest.pairs) <= _FEW_PAIRS:

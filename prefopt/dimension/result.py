@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from prefopt.dimension.bounds import Bounds
-from prefopt.dimension.check import is_clique
+from prefopt.dimension.proofs import Clique
 from prefopt.errors import SolverError
 from prefopt.order.preorder import Preorder, class_labels, quotient_of
 from prefopt.order.quotient import positions
 from prefopt.order.utilities import check_ranks, utility_record, utility_table
+from prefopt.proof import Finding
 from prefopt.records import Record, text_rows
 from prefopt.result import Result, status_of_bounds
 from prefopt.status import Status, Stopped
@@ -84,14 +85,15 @@ def checked_result(
         ranks = np.array([np.unique(-row, return_inverse=True)[1] for row in levels])
     if wrong := check_ranks(order, ranks.T[quotient.class_of], 1).wrong:
         raise SolverError(f"Method '{method}' gave a utility that fails its check at {wrong[0]}. Please report this.")
-    sound = proof.source != "clique" or (len(proof.pairs) == proof.value and is_clique(quotient.poset, proof.pairs))
+    # The other proofs store nothing that could be wrong, and checking them would only repeat their work.
+    sound = not isinstance(proof, Clique) or proof.check(quotient.poset) == Finding.HOLDS
     if not sound or bounds.lower > bounds.upper:
         raise SolverError(f"Method '{method}' gave a lower bound that fails its check. Please report this.")
     return DimensionResult(
         stopped=stopped,
         lower=bounds.lower,
         upper=bounds.upper,
-        lower_source=proof.source,
+        lower_source=proof.name,
         method=method,
         seconds=seconds,
         witness=tuple(zip(*(class_labels(order, ends) for ends in proof.pairs.T), strict=True)),

@@ -1,30 +1,27 @@
 """The entry points: an order's dimension by any method, and its editable model."""
 
+import contextlib
 import dataclasses
 from collections.abc import Callable
 
 import numpy as np
 
 from prefopt import limits
-from prefopt.arguments import require_choice, whole
+from prefopt.arguments import whole
 from prefopt.backends.run import Expired, Run
-from prefopt.dimension.bounds import Bounds, LowerBound
-from prefopt.dimension.deadline import Deadline
+from prefopt.dimension.bounds import Bounds
+from prefopt.dimension.methods import METHODS
 from prefopt.dimension.models.formulation import DimensionModel
-from prefopt.dimension.pipeline import solve_auto
+from prefopt.dimension.proofs import (
+    obvious_proof,
+)
 from prefopt.dimension.result import DimensionResult, checked_result
-from prefopt.dimension.upper.first_fit import first_realizer
 from prefopt.dimension.upper.greedy import Heuristics
-from prefopt.dimension.upper.width import width_realizer
+from prefopt.dimension.upper.restarts import first_bounds
+from prefopt.methods import Method
 from prefopt.order.critical_pairs import CriticalPairs
 from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.status import Progress
-
-MODELS = ("cpsat", "milp")
-EXACT_METHODS = ("auto", *MODELS)
-METHODS = (*EXACT_METHODS, "greedy", "width")
-
-_RESTARTS = 12
 
 
 def order_dimension(
@@ -45,8 +42,7 @@ def order_dimension(
     >>> result.status.value, result.upper, result.lower_source
     ('optimal', 3, 'clique')
     """
-    require_choice("method", method, METHODS)
-    poset = quotient_of(order).poset
+    chosen, poset = METHODS.choose(method), quotient_of(order).poset
     with Run(time_limit, threads=threads, seed=seed) as run:
 
         def report(bounds: Bounds) -> None:
@@ -54,19 +50,16 @@ def order_dimension(
                 progress(Progress(bounds.lower, bounds.upper, run.elapsed))
 
         if poset.is_chain:
-            bounds, finished = Bounds(LowerBound.obvious(poset), np.arange(poset.size)[None]), True
+            bounds = Bounds(obvious_proof(poset), np.arange(poset.size)[None])
         else:
             limits.MATRIX_CLASSES.require(poset.size, "This order is not total, and has")
-            if method == "width":
-                bounds, finished = (
-                    Bounds(LowerBound.obvious(poset), width_realizer(poset, Deadline(poset.size, run))),
-                    True,
-                )
-            elif method == "auto":
-                bounds, finished = solve_auto(poset, run, report), False
+            if chosen.editable:
+                bounds = _solve_by_model(order, chosen, run, report)
             else:
-                bounds, finished = _solve_whole(order, method, run, report)
-        result = checked_result(order, bounds, method, run.stopped(finished or bounds.closed), 0.0)
+                bounds = chosen.load()(poset, run, report)
+        # An exact method stops short only when its time is up. A heuristic can run its course with a gap left.
+        finished = bounds.closed or not (chosen.exact or run.expired)
+        result = checked_result(order, bounds, method, run.stopped(finished), 0.0)
         return dataclasses.replace(result, seconds=run.elapsed)
 
 
@@ -80,7 +73,7 @@ def minimal_utility(
     progress: Callable[[Progress], object] | None = None,
 ) -> DimensionResult:
     """As `order_dimension`, by an exact method only. The utility is minimal if the status is `optimal`."""
-    require_choice("method", method, EXACT_METHODS)
+    METHODS.exact.choose(method)
     return order_dimension(order, method=method, time_limit=time_limit, threads=threads, seed=seed, progress=progress)
 
 
@@ -94,38 +87,18 @@ def dimension_model(order: Preorder, *, method: str = "cpsat", objectives: int |
     >>> formulation.solve().status.value, formulation.decode().realizer
     ('optimal', (('a', 'c', 'b'), ('a', 'b', 'c')))
     """
-    require_choice("method", method, MODELS)
+    model_class = METHODS.editable.choose(method).load()
     objectives = None if objectives is None else whole("objectives", objectives, 1)
     pairs = CriticalPairs(quotient_of(order).poset)
-    return _model_class(method)(order, pairs, objectives or order.width, Run())
+    return model_class(order, pairs, objectives or order.width, Run())
 
 
-def _solve_whole(order: Preorder, method: str, run: Run, report: Callable[[Bounds], object]) -> tuple[Bounds, bool]:
-    """The heuristics and then, for a model, the question whether fewer objectives will do."""
-    poset = quotient_of(order).poset
-    deadline = Deadline(poset.size, run)
-    pairs = CriticalPairs(poset, deadline)
-    bounds = Bounds(LowerBound.obvious(poset), first_realizer(pairs, deadline))
-    report(bounds)
-    bounds.on_change = lambda: report(bounds)
-    try:
+def _solve_by_model(order: Preorder, method: Method, run: Run, report: Callable[[Bounds], object]) -> Bounds:
+    """The heuristics, and then the model's answer to whether fewer objectives will do."""
+    pairs, bounds = first_bounds(quotient_of(order).poset, run, report)
+    with contextlib.suppress(Expired):
         heuristics = Heuristics(pairs, bounds, run)
         heuristics.colour_once()
-        if method == "greedy":
-            heuristics.restart(_RESTARTS)
-            return bounds, True
         if not bounds.closed:
-            _model_class(method)(order, pairs, bounds.upper - 1, run)._tighten(bounds, heuristics.clique, run)
-    except Expired:
-        pass
-    return bounds, False
-
-
-def _model_class(method: str) -> type[DimensionModel]:
-    if method == "cpsat":
-        from prefopt.dimension.models.cpsat import CpSatDimension
-
-        return CpSatDimension
-    from prefopt.dimension.models.milp import MilpDimension
-
-    return MilpDimension
+            method.load()(order, pairs, bounds.upper - 1, run)._tighten(bounds, heuristics.clique, run)
+    return bounds

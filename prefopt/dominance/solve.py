@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 
 from prefopt import limits
-from prefopt.arguments import require_choice
 from prefopt.backends.run import Expired, Run
 from prefopt.dominance.check import flow_bound, is_closed_upward
 from prefopt.dominance.flow import heaviest_upset
-from prefopt.dominance.heuristics import heaviest_prefix
 from prefopt.dominance.lotteries import Contest, as_lottery
+from prefopt.dominance.methods import METHODS
 from prefopt.dominance.models.formulation import UpsetModel
 from prefopt.dominance.result import DominanceMatrix, DominanceResult
 from prefopt.errors import InputError, SolverError
@@ -24,9 +23,6 @@ from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import TOLERANCE
 from prefopt.order.poset import Bools
 from prefopt.order.preorder import Preorder
-
-MODELS = ("lp", "cpsat")
-METHODS = ("flow", *MODELS, "enumerate")
 
 # What a solver working in floats may miss, as a share of all the mass.
 _RESOLUTION = 10**6
@@ -54,7 +50,7 @@ def compare_lotteries(
     >>> result.weak, result.deficit, result.upset
     (False, Fraction(1, 2), ('win', 'draw'))
     """
-    require_choice("method", method, METHODS)
+    METHODS.choose(method)
     with Run(time_limit, threads=threads, seed=seed) as run:
         return decide(Contest.of(order, first, second, tolerance), method, run)
 
@@ -70,7 +66,7 @@ def dominance_matrix(
     seed: int = 0,
 ) -> DominanceMatrix:
     """Compare every ordered pair of named lotteries: a mapping, or a DataFrame with items down and lotteries across."""
-    require_choice("method", method, METHODS)
+    METHODS.choose(method)
     if not isinstance(lotteries, Mapping | pd.DataFrame):
         raise InputError("Give the lotteries by name: as a mapping, or as the columns of a DataFrame.")
     limits.LOTTERIES.require(len(lotteries.keys()), "There are")
@@ -113,8 +109,7 @@ def compare_policies(
 
 def dominance_model(order: Preorder, first: Any, second: Any, *, method: str = "lp") -> UpsetModel:
     """The native model of the heaviest up-set, to extend and solve. `holds(item)` gives its variables."""
-    require_choice("method", method, MODELS)
-    return _model_class(method)(Contest.of(order, first, second, TOLERANCE), Run())
+    return METHODS.editable.choose(method).load()(Contest.of(order, first, second, TOLERANCE), Run())
 
 
 def decide(contest: Contest, method: str, run: Run) -> DominanceResult:
@@ -157,19 +152,9 @@ def _differ(contest: Contest) -> bool:
 
 def _propose(contest: Contest, method: str, run: Run) -> Bools | None:
     with contextlib.suppress(Expired):
-        if method == "enumerate":
-            return heaviest_prefix(contest, run)
-        formulation = _model_class(method)(contest, run)
+        if not METHODS[method].editable:
+            return METHODS[method].load()(contest, run)
+        formulation = METHODS[method].load()(contest, run)
         if formulation._solve_in(run).status == "optimal":
             return formulation._classes()
     return None
-
-
-def _model_class(method: str) -> type[UpsetModel]:
-    if method == "cpsat":
-        from prefopt.dominance.models.cpsat import CpSatUpset
-
-        return CpSatUpset
-    from prefopt.dominance.models.lp import LpUpset
-
-    return LpUpset

@@ -170,10 +170,8 @@ class Preorder:
         """How many pairs of items were never compared, and are not ordered or tied by what was."""
         if self._apart is None or self.is_total:
             return 0
-        sizes = self._quotient.sizes
-        strict = sizes @ (self._poset.count_at_or_above(self._quotient.class_of) - sizes)
-        unordered = (len(self) ** 2 - sizes @ sizes) // 2 - strict
-        return int(unordered - sizes[self._apart].prod(axis=1).sum()) - self.undecided
+        declared = int(self._quotient.sizes[self._apart].prod(axis=1).sum())
+        return self._quotient.unordered_pairs - declared - self.undecided
 
     def compare(self, first: Item, second: Item) -> Relation:
         """How `first` stands to `second`."""

@@ -28,6 +28,13 @@ class Quotient:
         """Each class's first item."""
         return np.unique(self.class_of, return_index=True)[1]
 
+    @cached_property
+    def unordered_pairs(self) -> int:
+        """How many pairs of items are neither ordered nor tied."""
+        sizes = self.sizes
+        strict = sizes @ (self.poset.count_at_or_above(self.class_of) - sizes)
+        return int((len(self.class_of) ** 2 - sizes @ sizes) // 2 - strict)
+
     def lift(self, extension: Ints) -> Ints:
         """The items in the order of a linear extension of the classes."""
         return np.argsort(positions(extension)[self.class_of], kind="stable")

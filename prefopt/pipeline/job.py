@@ -22,8 +22,8 @@ from prefopt.mdp.probability import Distribution
 from prefopt.optimality.result import OptimalityResult
 from prefopt.optimality.solve import optimal_policies, policy_optimality
 from prefopt.reward.design import Design
+from prefopt.reward.fit.methods import METHODS as REWARD_METHODS
 from prefopt.reward.fit.result import RewardResult
-from prefopt.reward.fit.solve import METHODS as REWARD_METHODS
 from prefopt.reward.fit.solve import fit_order, fit_utility
 from prefopt.reward.markov.result import MarkovResult
 from prefopt.status import Progress

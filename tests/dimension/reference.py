@@ -6,7 +6,8 @@ import numpy as np
 from pysat.solvers import Cadical195
 
 from prefopt import Preorder
-from prefopt.dimension.bounds import Bounds, LowerBound
+from prefopt.dimension.bounds import Bounds
+from prefopt.dimension.proofs import Trivial
 from prefopt.dimension.upper.width import width_realizer
 from prefopt.order.critical_pairs import CriticalPairs
 from prefopt.order.preorder import quotient_of
@@ -47,7 +48,7 @@ def shuffled(pairs, seed=0):
 def unsolved(order):
     """The critical pairs, and bounds that no search has touched."""
     poset = quotient_of(order).poset
-    return CriticalPairs(poset), Bounds(LowerBound.reported(1, "trivial"), width_realizer(poset))
+    return CriticalPairs(poset), Bounds(Trivial(1), width_realizer(poset))
 
 
 def realizes(poset, realizer):

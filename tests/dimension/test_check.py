@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prefopt import InputError, Preorder, SolverError, Stopped, check_utility
-from prefopt.dimension.bounds import Bounds, LowerBound
+from prefopt.dimension.bounds import Bounds
+from prefopt.dimension.proofs import Clique
 from prefopt.dimension.result import checked_result
 from tests.orders import at_least, build, comparisons, pareto
 
@@ -42,6 +43,6 @@ def test_a_utility_must_cover_the_items(utility):
     ids=["realizer", "clique"],
 )
 def test_false_evidence_never_becomes_a_result(witness, realizer):
-    bounds = Bounds(LowerBound(2, "clique", np.array(witness)), np.array(realizer))
+    bounds = Bounds(Clique(2, np.array(witness)), np.array(realizer))
     with pytest.raises(SolverError):
         checked_result(FORK, bounds, "auto", Stopped.FINISHED, 0)

@@ -106,7 +106,7 @@ def test_a_fractional_witness_is_as_hard_as_claimed(seed, sizes, monkeypatch):
     order = Preorder.from_pairs(orders.random_bipartite(8, 0.65, seed))
     pairs, bounds = unsolved(order)
     list(fractional.fractional_bounds(pairs, bounds, Run()))
-    assert bounds.proof.source == "fractional" and bounds.lower >= 2
+    assert bounds.proof.name == "fractional" and bounds.lower >= 2
     assert not fits(order.suborder(order.classes[x][0] for x in np.unique(bounds.proof.pairs)), bounds.lower - 1)
 
 

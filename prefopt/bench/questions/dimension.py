@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from prefopt.bench.trial import Row, Trial, Unavailable, WrongAnswer
-from prefopt.dimension import solve
+from prefopt.dimension import methods, solve
 from prefopt.errors import InputError
 from prefopt.order.extensions import numbered_extensions
 from prefopt.order.preorder import Preorder, class_labels, quotient_of
 from prefopt.order.utilities import check_utility, utility_frame
 
-METHODS = (*solve.METHODS, "sage")
+METHODS = (*methods.METHODS, "sage")
 SAGE_VARIABLE = "PREFOPT_SAGE_PYTHON"
 
 _SAGE_SCRIPT = """

@@ -9,11 +9,11 @@ import numpy as np
 
 from prefopt.bench.trial import Row, Trial, WrongAnswer
 from prefopt.dimension.solve import order_dimension
-from prefopt.dominance import solve
+from prefopt.dominance import methods, solve
 from prefopt.dominance.heuristics import passes_realizer_test
 from prefopt.order.preorder import Preorder, quotient_of
 
-METHODS = (*solve.METHODS, "networkx", "realizer")
+METHODS = (*methods.METHODS, "networkx", "realizer")
 _GRAIN = 1 << 30
 
 
@@ -30,7 +30,7 @@ def run(trial: Trial) -> Row:
     with trial.timed():
         answers = [decide(order, first, second) for first, second in pairs]
     deficits = np.array([solve.compare_lotteries(order, *pair, tolerance=0).deficit for pair in pairs], dtype=float)
-    exact = method in (*solve.METHODS, "networkx")
+    exact = method in (*methods.METHODS, "networkx")
     if exact and not np.allclose(answers, deficits, rtol=0, atol=1e-9):
         raise WrongAnswer("The deficit differs from the one that the flow proves.")
     yes = deficits == 0 if exact else np.array(answers, dtype=bool)

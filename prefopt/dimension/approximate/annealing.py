@@ -7,8 +7,10 @@ import numpy as np
 from prefopt.backends.compiled import compiled
 from prefopt.backends.run import Run
 from prefopt.dimension.approximate import annealing_loop
+from prefopt.dimension.approximate.proofs import Budget, Trivial
 from prefopt.order.poset import Bools, Ints, Poset, transposed
 from prefopt.order.quotient import positions
+from prefopt.proof import Proof
 
 _MOST_CANDIDATES = 60
 _STEPS_PER_CALL = 20_000
@@ -24,8 +26,12 @@ class Approximation:
         self.apart: Bools = ~(poset.matrix | transposed(poset.matrix))
         np.fill_diagonal(self.apart, False)
         self.extensions, self.cost = extensions, self.cost_of(extensions)
-        self.lower, self.lower_source = 0, "trivial"
+        self.proof: Proof[Budget] = Trivial(0)
         self.on_change: Callable[[], object] = lambda: None
+
+    @property
+    def lower(self) -> int:
+        return self.proof.value
 
     @property
     def closed(self) -> bool:
@@ -38,9 +44,9 @@ class Approximation:
         if (cost := self.cost_of(extensions)) < self.cost:
             self._keep(extensions, cost)
 
-    def offer_bound(self, lower: int, source: str) -> None:
-        if lower > self.lower:
-            self.lower, self.lower_source = lower, source
+    def offer_proof(self, proof: Proof[Budget]) -> None:
+        if proof.value > self.lower:
+            self.proof = proof
             self.on_change()
 
     def choose_from(self, realizer: Ints, run: Run) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from prefopt.backends.run import Run
 from prefopt.dimension.approximate.annealing import Approximation
+from prefopt.dimension.approximate.proofs import Cliques
 from prefopt.order.poset import Ints, bitsets, submatrix
 
 _MOST_PAIRS = 6000
@@ -39,7 +40,7 @@ def pack_cliques(best: Approximation, run: Run) -> None:
                 capacity[pair] -= share
                 unspent ^= (not capacity[pair]) << pair
             total += share * (len(clique) - objectives)
-            best.offer_bound(total, "cliques")
+            best.offer_proof(Cliques(total))
 
 
 def _hardest_pairs(best: Approximation, at_least: np.ndarray) -> tuple[Ints, Ints]:

@@ -18,6 +18,7 @@ from prefopt.backends.cpsat import solve_cpsat
 from prefopt.backends.outcome import whole_bound
 from prefopt.backends.run import Run
 from prefopt.dimension.approximate.annealing import Approximation
+from prefopt.dimension.approximate.proofs import CpSatBound
 from prefopt.order.poset import Ints
 
 # Annealing has found a good utility already, so one worker goes to the core-guided search that raises the bound.
@@ -44,7 +45,7 @@ class ApproximationModel:
         outcome, solver = solve_cpsat(self.model, self._run, on_bound=bounds.append, **_OPTIONS)
         if outcome.solved:
             self._best.offer(self._extensions(solver))
-        self._best.offer_bound(whole_bound(max(*bounds, outcome.bound or 0)), "cpsat")
+        self._best.offer_proof(CpSatBound(whole_bound(max(*bounds, outcome.bound or 0))))
 
     def _linear_order(self) -> list[list[Any]]:
         before: list[list[Any]] = self._best.poset.matrix.tolist()

@@ -13,9 +13,10 @@ import numpy as np
 
 from prefopt.backends.run import Run
 from prefopt.backends.sat import SLICE_SECONDS, IncrementalSat
-from prefopt.dimension.bounds import Bounds, LowerBound
+from prefopt.dimension.bounds import Bounds
 from prefopt.dimension.lower.symmetry import Symmetries
 from prefopt.dimension.pair_table import Table
+from prefopt.dimension.proofs import Cases
 from prefopt.order.critical_pairs import CriticalPairs
 from prefopt.order.poset import Ints
 
@@ -45,7 +46,7 @@ def settle_by_cases(pairs: CriticalPairs, bounds: Bounds, run: Run) -> Iterator[
             if bounds.lower > colours:
                 break
         else:
-            bounds.offer_proof(LowerBound(colours + 1, "cases", pairs.ends(np.arange(len(pairs)))))
+            bounds.offer_proof(Cases(colours + 1, pairs.ends(np.arange(len(pairs)))))
 
 
 def anchor_sets(symmetries: Symmetries, rows: int, size: int) -> Iterator[list[int]]:

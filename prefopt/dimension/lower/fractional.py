@@ -9,9 +9,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from prefopt.backends.run import Run
-from prefopt.dimension.bounds import Bounds, LowerBound
+from prefopt.dimension.bounds import Bounds
 from prefopt.dimension.lower.orderings import MOST_COLUMNS, Orderings, open_sets
 from prefopt.dimension.pair_table import Table
+from prefopt.dimension.proofs import Fractional
 from prefopt.order.critical_pairs import CriticalPairs
 from prefopt.order.poset import Ints
 
@@ -36,7 +37,7 @@ def fractional_bounds(pairs: CriticalPairs, bounds: Bounds, run: Run) -> Iterato
             whole_weights = np.rint(weights * (2**30 / weights.max())).astype(np.int64)
             total, heaviest = int(whole_weights.sum()), orderings.heaviest(whole_weights)
             reached = max(reached, total / heaviest)
-            bounds.offer_proof(LowerBound(-(-total // heaviest), "fractional", pairs.ends(kept[whole_weights > 0])))
+            bounds.offer_proof(Fractional(-(-total // heaviest), pairs.ends(kept[whole_weights > 0])))
             yield cost
         if len(kept) == len(pairs) or reached < 0.75 * bounds.lower:
             return

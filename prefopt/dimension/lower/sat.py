@@ -9,7 +9,7 @@ import numpy as np
 
 from prefopt.backends.run import Run
 from prefopt.backends.sat import SLICE_SECONDS, IncrementalSat
-from prefopt.dimension.bounds import LowerBound
+from prefopt.dimension.proofs import Sat
 from prefopt.dimension.upper.dsatur import FAILED
 from prefopt.dimension.upper.greedy import Heuristics
 from prefopt.order.poset import Ints
@@ -41,7 +41,7 @@ class CoreColouring:
             self.work += _ROUND_SECONDS + _SECONDS_PER_PAIR * len(self._pairs)
             self._finish(self._sat.values().reshape(-1, self._colours).argmax(axis=1))
         else:
-            self._heuristics.bounds.offer_proof(LowerBound(self._colours + 1, "sat", self._pairs.ends(self._core)))
+            self._heuristics.bounds.offer_proof(Sat(self._colours + 1, self._pairs.ends(self._core)))
 
     def _finish(self, proposed: Ints) -> None:
         core = self._core

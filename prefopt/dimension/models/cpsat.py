@@ -8,6 +8,7 @@ from ortools.sat.python import cp_model
 from prefopt.backends.formulation import CpSatFormulation
 from prefopt.backends.run import Run
 from prefopt.dimension.models.formulation import DimensionModel
+from prefopt.dimension.proofs import CpSatBound
 from prefopt.dimension.result import DimensionResult
 
 
@@ -15,6 +16,7 @@ class CpSatDimension(DimensionModel, CpSatFormulation[DimensionResult]):
     """`level`, `used` and `reverses` are dictionaries of CP-SAT variables."""
 
     method = "cpsat"
+    _proof = CpSatBound
 
     def _declare(self, run: Run) -> None:
         self.model = model = cp_model.CpModel()

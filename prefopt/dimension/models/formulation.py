@@ -21,7 +21,8 @@ from prefopt import limits
 from prefopt.backends.formulation import Formulation
 from prefopt.backends.outcome import Outcome, whole_bound
 from prefopt.backends.run import Run
-from prefopt.dimension.bounds import Bounds, LowerBound
+from prefopt.dimension.bounds import Bounds
+from prefopt.dimension.proofs import DimensionProof
 from prefopt.dimension.result import DimensionResult, checked_result
 from prefopt.errors import InputError
 from prefopt.order.critical_pairs import CriticalPairs
@@ -37,6 +38,7 @@ class DimensionModel(Formulation[DimensionResult]):
     """The fewest of `objectives` utility components that give exactly the order."""
 
     method: str
+    _proof: type[DimensionProof]
     level: Any
     used: Any
     reverses: Any
@@ -76,7 +78,7 @@ class DimensionModel(Formulation[DimensionResult]):
 
         def offer(bound: float | None) -> None:
             if bound is not None and math.isfinite(bound):
-                bounds.offer_proof(LowerBound.reported(min(whole_bound(bound), self.objectives + 1), self.method))
+                bounds.offer_proof(self._proof(min(whole_bound(bound), self.objectives + 1)))
 
         outcome = self._solve_in(run, offer)
         if outcome.solved:
@@ -85,7 +87,7 @@ class DimensionModel(Formulation[DimensionResult]):
 
     def _decode(self, outcome: Outcome) -> DimensionResult:
         levels = self._levels()
-        proof = LowerBound.reported(max(1, whole_bound(outcome.bound or 1)), self.method)
+        proof = self._proof(max(1, whole_bound(outcome.bound or 1)))
         bounds = Bounds(proof, _realizer(levels))
         found = checked_result(self._order, bounds, self.method, outcome.stopped, outcome.solver_seconds, levels=levels)
         object.__setattr__(found, "_from_model", True)

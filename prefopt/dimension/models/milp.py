@@ -7,6 +7,7 @@ import pyomo.environ as pyo
 from prefopt.backends.formulation import PyomoFormulation
 from prefopt.backends.run import Run
 from prefopt.dimension.models.formulation import DimensionModel
+from prefopt.dimension.proofs import MilpBound
 from prefopt.dimension.result import DimensionResult
 
 
@@ -14,6 +15,7 @@ class MilpDimension(DimensionModel, PyomoFormulation[DimensionResult]):
     """`level`, `used` and `reverses` are indexed Pyomo variables of `model`."""
 
     method = "milp"
+    _proof = MilpBound
 
     def _declare(self, run: Run) -> None:
         self.model = model = pyo.ConcreteModel("dimension")

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from prefopt.backends.run import Run
-from prefopt.dimension.bounds import Bounds, LowerBound
+from prefopt.dimension.bounds import Bounds
 from prefopt.dimension.lower.clique import large_clique
+from prefopt.dimension.proofs import Clique
 from prefopt.dimension.upper.closure import Closure
 from prefopt.dimension.upper.dsatur import UNREACHED, Dsatur
 from prefopt.order.critical_pairs import CriticalPairs
@@ -31,7 +32,7 @@ class Heuristics:
         found = large_clique(len(watched), self.dsatur.conflicts, self.bounds.upper, effort, self._run)
         if larger := len(found) > len(self.clique):
             self.clique = [watched[position] for position in found]
-            self.bounds.offer_proof(LowerBound(len(self.clique), "clique", self.pairs.ends(self.clique)))
+            self.bounds.offer_proof(Clique(len(self.clique), self.pairs.ends(self.clique)))
         return larger
 
     def colour_once(self) -> None:

@@ -5,8 +5,16 @@ from collections.abc import Callable
 import numpy as np
 
 from prefopt import limits
+from prefopt.backends.run import Run
+from prefopt.dimension.bounds import Bounds
+from prefopt.dimension.deadline import Deadline
+from prefopt.dimension.proofs import obvious_proof
 from prefopt.order.chains import dilworth
 from prefopt.order.poset import Ints, Poset, unpack
+
+
+def solve_by_width(poset: Poset, run: Run, report: Callable[[Bounds], object]) -> Bounds:
+    return Bounds(obvious_proof(poset), width_realizer(poset, Deadline(poset.size, run)))
 
 
 def width_realizer(poset: Poset, check: Callable[[], object] = lambda: None) -> Ints:

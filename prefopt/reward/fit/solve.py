@@ -1,13 +1,11 @@
 """The entry points for fitting a reward."""
 
 import contextlib
-import functools
 import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from prefopt.arguments import require_choice
 from prefopt.backends.run import Expired, Run
 from prefopt.errors import InputError, PrefoptWarning, SolverError
 from prefopt.order.pareto import score_ranks
@@ -15,6 +13,7 @@ from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.order.utilities import utility_frame
 from prefopt.reward.design import Design
 from prefopt.reward.fit.ladder import Ladder
+from prefopt.reward.fit.methods import METHODS
 from prefopt.reward.fit.newton import ABSOLUTE_GAP, Component, component, fit_newton
 from prefopt.reward.fit.realizers import checked_gap, choose
 from prefopt.reward.fit.result import RewardResult, fitted
@@ -22,8 +21,6 @@ from prefopt.reward.markov.result import MarkovResult
 
 if TYPE_CHECKING:
     from prefopt.reward.fit.qp import RewardModel
-
-METHODS = ("auto", "newton", "qp")
 
 
 def fit_reward(
@@ -52,7 +49,7 @@ def fit_reward(
     >>> round(fit.eta, 6), round(fit.rank_agreement, 2)
     (0.3025, 0.67)
     """
-    require_choice("method", method, METHODS)
+    METHODS.choose(method)
     quotient_of(order)
     with Run(time_limit, threads=threads, seed=seed) as run:
         design = Design(trajectories, len(order), states, actions, stationary)
@@ -85,7 +82,7 @@ def fit_order(
     for j, extension in enumerate(choice.extensions):
         ladder = Ladder(quotient, extension, choice.gap)
         start = None if choice.returns is None else choice.returns[:, j]
-        parts.append((functools.partial(_fit_qp, order) if method == "qp" else fit_newton)(design, ladder, run, start))
+        parts.append(METHODS[method].load()(order, design, ladder, run, start))
     stopped = run.stopped(choice.complete and (all(part.certified for part in parts) or not run.expired))
     return fitted(
         order, design, parts, choice.gap, choice.source, method.replace("auto", "newton"), stopped, run.elapsed
@@ -145,7 +142,11 @@ def _closed_form(order: Preorder, design: Design, utility: np.ndarray, source: s
     return fitted(order, design, parts, None, source, "closed form", run.stopped(True), run.elapsed)
 
 
-def _fit_qp(order: Preorder, design: Design, ladder: Ladder, run: Run, start: np.ndarray | None) -> Component:
+def fit_by_newton(order: Preorder, design: Design, ladder: Ladder, run: Run, start: np.ndarray | None) -> Component:
+    return fit_newton(design, ladder, run, start)
+
+
+def fit_by_qp(order: Preorder, design: Design, ladder: Ladder, run: Run, start: np.ndarray | None) -> Component:
     """HiGHS's utility, made exactly feasible. If time runs out first, even steps stand in for it."""
     from prefopt.reward.fit.qp import RewardModel
 

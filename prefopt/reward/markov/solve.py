@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from prefopt.arguments import require_choice
 from prefopt.backends.run import Expired, Run
 from prefopt.errors import SolverError
 from prefopt.order.critical_pairs import CriticalPairs
@@ -18,12 +17,10 @@ from prefopt.reward.design import Design
 from prefopt.reward.markov.components import Demands
 from prefopt.reward.markov.cone import Cone, Conflict, Separation, Undecided
 from prefopt.reward.markov.lattice import Lattice
-from prefopt.reward.markov.master import MilpMaster, SatMaster
+from prefopt.reward.markov.methods import METHODS
 from prefopt.reward.markov.result import MarkovResult, WeightedComparison
 from prefopt.reward.markov.witness import Witness, explain, short_witness
 from prefopt.status import Progress
-
-METHODS = ("auto", "milp")
 
 
 def markov_dimension(
@@ -56,7 +53,7 @@ def markov_dimension(
 def analyse(
     order: Preorder, design: Design, method: str, run: Run, progress: Callable[[Progress], object] | None = None
 ) -> MarkovResult:
-    require_choice("method", method, METHODS)
+    METHODS.choose(method)
     result, finished = MarkovResult(None, None), False
     with contextlib.suppress(Expired):
         with contextlib.suppress(Undecided):
@@ -100,7 +97,7 @@ class _Analysis:
         clique = demands.clique()
         yield (known := self._represented(replace(known, lower=max(2, len(clique))), rewards))
         for count in range(max(2, len(clique)), len(rewards)):
-            master = (MilpMaster if method == "milp" else SatMaster)(count, run)
+            master = METHODS[method].load()(count, run)
             if fewer := demands.fit_in(count, master, clique):
                 yield self._represented(known, fewer)
                 return

@@ -1,0 +1,65 @@
+"""Each way to prove that too few objectives must order so many incomparable pairs."""
+
+from typing import NamedTuple
+
+from prefopt.dimension.decompose.orientation import exceeds_two
+from prefopt.order.quotient import Quotient
+from prefopt.proof import Finding, Proof
+
+
+class Budget(NamedTuple):
+    """An order, and how many objectives it is given."""
+
+    quotient: Quotient
+    objectives: int
+
+
+class Trivial(Proof[Budget]):
+    name = "trivial"
+
+    def check(self, problem: Budget) -> Finding:
+        return Finding.of(self.value <= (problem.quotient.unordered_pairs if problem.objectives == 1 else 0))
+
+    def describe(self) -> str:
+        return "a single objective orders every pair"
+
+
+class TooFew(Proof[Budget]):
+    """The dimension is above the budget, so at least one pair is lost."""
+
+    name = "dimension"
+    authority = "the search for the dimension"
+
+    def check(self, problem: Budget) -> Finding:
+        poset = problem.quotient.poset
+        if self.value != 1 or poset.is_chain:
+            return Finding.FAILS
+        return Finding.TRUSTED if problem.objectives > 2 else Finding.of(problem.objectives == 1 or exceeds_two(poset))
+
+    def describe(self) -> str:
+        return "the order needs more objectives"
+
+
+class Cliques(Proof[Budget]):
+    name = "cliques"
+    authority = "a search for cliques"
+
+    def check(self, problem: Budget) -> Finding:
+        return Finding.TRUSTED
+
+    def describe(self) -> str:
+        return "there are groups of comparisons that each need an objective of their own"
+
+
+class CpSatBound(Proof[Budget]):
+    name = "cpsat"
+    authority = "CP-SAT"
+
+    def check(self, problem: Budget) -> Finding:
+        return Finding.TRUSTED
+
+    def describe(self) -> str:
+        return "CP-SAT proved that fewer are impossible"
+
+
+PROOFS: dict[str, type[Proof[Budget]]] = {kind.name: kind for kind in (Trivial, TooFew, Cliques, CpSatBound)}

@@ -1,0 +1,95 @@
+"""How each method combines a realizer, cliques, annealing and the exact model."""
+
+import contextlib
+
+import numpy as np
+
+from prefopt import limits
+from prefopt.backends.run import Expired, Run
+from prefopt.dimension.approximate.annealing import Approximation, padded
+from prefopt.dimension.approximate.clique_bound import pack_cliques
+from prefopt.dimension.approximate.proofs import TooFew
+from prefopt.dimension.pipeline import solve_auto
+from prefopt.errors import LimitError
+
+# Constraints in a model that CP-SAT solves before the annealing has loaded, and in one that is still worth a try.
+_TINY_MODEL, _USEFUL_MODEL = 2_000, 200_000
+_FIRST_SWEEPS = 50
+_QUICK_EFFORT, _FULL_EFFORT = 0.5, 15.0
+
+
+def solve_auto_approximation(best: Approximation, run: Run) -> bool:
+    """Annealing, and on a small order the model after it."""
+    rows = _model_rows(best)
+    if rows > _USEFUL_MODEL:
+        return solve_by_annealing(best, run)
+    _first_bounds(best, run)
+    if rows > _TINY_MODEL:
+        # Annealing leaves the model most of the time.
+        _anneal(best, _part(run, 0.4), patience=3)
+    return _close_by_model(best, run)
+
+
+def solve_by_annealing(best: Approximation, run: Run) -> bool:
+    _first_bounds(best, run)
+    _anneal(best, run, patience=5)
+    return not run.expired
+
+
+def solve_by_cpsat(best: Approximation, run: Run) -> bool:
+    limits.MODEL_ROWS.require(_model_rows(best), "The model of this order has about")
+    _first_bounds(best, run)
+    return _close_by_model(best, run)
+
+
+def _model_rows(best: Approximation) -> int:
+    return best.extensions.size * int(np.count_nonzero(best.apart)) // 3
+
+
+def _first_bounds(best: Approximation, run: Run) -> None:
+    _start_from_realizer(best, run)
+    if not best.closed:
+        pack_cliques(best, run)
+
+
+def _close_by_model(best: Approximation, run: Run) -> bool:
+    if not best.closed:
+        from prefopt.dimension.approximate.cpsat import ApproximationModel
+
+        ApproximationModel(best, run).solve()
+    return best.closed
+
+
+def _start_from_realizer(best: Approximation, run: Run) -> None:
+    """A realizer either shows that nothing need be lost, or has good extensions to choose from."""
+    objectives = len(best.extensions)
+    for target, effort in ((None, _QUICK_EFFORT), (objectives + 1, _FULL_EFFORT)):
+        run.check()
+        try:
+            bounds = solve_auto(best.poset, _part(run, 1 / 3), target=target, effort=effort, optional=True)
+        except (Expired, LimitError):
+            return
+        if bounds.upper <= objectives:
+            best.offer(padded(bounds.realizer, objectives))
+            return
+        if bounds.lower > objectives:
+            best.offer_proof(TooFew(1))
+        best.choose_from(bounds.realizer, run)
+        if best.lower:
+            return
+
+
+def _anneal(best: Approximation, run: Run, patience: int) -> None:
+    """Ever slower coolings, until several in a row gain nothing."""
+    rng = np.random.default_rng(run.seed)
+    sweeps, idle = _FIRST_SWEEPS, 0
+    with contextlib.suppress(Expired):
+        while idle < patience and not best.closed:
+            before = best.cost
+            best.anneal(sweeps, rng, run)
+            sweeps, idle = 3 * sweeps, 0 if best.cost < before else idle + 1
+
+
+def _part(run: Run, share: float) -> Run:
+    """A share of the time that is left. Made inside the run, it hears the same Ctrl-C."""
+    return Run(run.remaining * share, threads=run.threads, seed=run.seed)

@@ -1,0 +1,112 @@
+"""Each way to prove that an order needs so many objectives."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from prefopt.dimension.check import is_clique
+from prefopt.dimension.decompose.orientation import exceeds_two
+from prefopt.order.chains import dilworth
+from prefopt.order.poset import Ints, Poset, edge_array
+from prefopt.proof import Finding, Proof
+
+
+@dataclass(frozen=True, eq=False)
+class DimensionProof(Proof[Poset]):
+    """`pairs` are the (raised, lowered) pairs that alone need so many extensions, if they are known."""
+
+    pairs: Ints = field(default_factory=lambda: edge_array([]))
+
+
+class Trivial(DimensionProof):
+    name = "trivial"
+
+    def check(self, problem: Poset) -> Finding:
+        return Finding.of(self.value == 1 and not len(self.pairs))
+
+    def describe(self) -> str:
+        return "any utility has an objective"
+
+
+class Clique(DimensionProof):
+    """No linear extension reverses two of the pairs."""
+
+    name = "clique"
+
+    def check(self, problem: Poset) -> Finding:
+        return Finding.of(len(self.pairs) == self.value > 0 and is_clique(problem, self.pairs))
+
+    def describe(self) -> str:
+        return f"{self.value} comparisons each need an objective of their own (checked)"
+
+
+class Orientation(DimensionProof):
+    """The incomparable pairs have no transitive orientation, which rules out dimension 2."""
+
+    name = "orientation"
+
+    def check(self, problem: Poset) -> Finding:
+        return Finding.of(self.value == 3 and not len(self.pairs) and exceeds_two(problem))
+
+    def describe(self) -> str:
+        return "the exact test for two objectives fails"
+
+
+class Searched(DimensionProof):
+    """The outcome of a search that left no certificate."""
+
+    def check(self, problem: Poset) -> Finding:
+        """As many objectives as the width are always enough, so a larger bound is false whoever gave it."""
+        return Finding.TRUSTED if 1 <= self.value <= len(dilworth(problem).antichain) else Finding.FAILS
+
+    def describe(self) -> str:
+        return f"{self.authority} proved that {self.value - 1} are too few"
+
+
+class Sat(Searched):
+    name = "sat"
+    authority = "CaDiCaL"
+
+    def describe(self) -> str:
+        return f"the SAT solver proved that {self.value - 1} are too few"
+
+
+class Cases(Sat):
+    name = "cases"
+    authority = "CaDiCaL, case by case"
+
+    def describe(self) -> str:
+        return f"{super().describe()}, case by case up to symmetry"
+
+
+class Fractional(Searched):
+    name = "fractional"
+    authority = "a search over weighted pairs"
+
+    def describe(self) -> str:
+        return f"the comparisons can be weighted so that {self.value - 1} objectives cannot carry their total"
+
+
+class CpSatBound(Searched):
+    name = "cpsat"
+    authority = "CP-SAT"
+
+
+class MilpBound(Searched):
+    name = "milp"
+    authority = "HiGHS"
+
+
+PROOFS: dict[str, type[DimensionProof]] = {
+    kind.name: kind for kind in (Trivial, Clique, Orientation, Sat, Cases, Fractional, CpSatBound, MilpBound)
+}
+
+
+def obvious_proof(poset: Poset) -> DimensionProof:
+    """1 for a chain. Otherwise 2, since two incomparable elements must each come first somewhere."""
+    if poset.is_chain:
+        return Trivial(1)
+    # Neighbours in the numbering are comparable only through an edge of their own.
+    joined = poset.edges[np.diff(poset.edges, axis=1)[:, 0] == 1, 0]
+    first = int(np.setdiff1d(np.arange(poset.size - 1), joined)[0])
+    return Clique(2, edge_array([(first, first + 1), (first + 1, first)]))

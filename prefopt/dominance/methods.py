@@ -1,0 +1,14 @@
+"""The methods for dominance. Whichever proposes the heaviest up-set, a flow proves that none is heavier.
+
+A function takes a `Contest` and a run, and returns which classes the up-set holds. An editable method is an
+`UpsetModel`. The flow needs no proposal, so `decide` calls it directly.
+"""
+
+from prefopt.methods import Method, Methods
+
+METHODS = Methods(
+    flow=Method("prefopt.dominance.flow:heaviest_upset"),
+    lp=Method("prefopt.dominance.models.lp:LpUpset", editable=True),
+    cpsat=Method("prefopt.dominance.models.cpsat:CpSatUpset", editable=True),
+    enumerate=Method("prefopt.dominance.heuristics:heaviest_prefix"),
+)
