@@ -2,17 +2,17 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 from prefopt.backends.outcome import Outcome
 from prefopt.backends.run import Run
+from prefopt.backends.solver import DEFAULT_TUNING, OnBound, Tuning
 from prefopt.errors import InputError, PrefoptError
 from prefopt.files import PathLike, replacing
 
 Result = TypeVar("Result")
-OnBound = Callable[[float], object] | None
 
 
 class Formulation(ABC, Generic[Result]):
@@ -60,6 +60,15 @@ class Formulation(ABC, Generic[Result]):
 class PyomoFormulation(Formulation[Result]):
     """A Pyomo model, solved by HiGHS."""
 
+    _tuning: Tuning = DEFAULT_TUNING
+
+    @cached_property
+    def options(self) -> dict[str, Any]:
+        """The options that HiGHS gets for this model, by its own names. They may be changed."""
+        from prefopt.backends.highs import highs_options
+
+        return highs_options(self._tuning)
+
     def write(self, path: PathLike) -> None:
         """Save the whole model as `.lp` or `.mps`. Its names hold numbers only, never the user's labels."""
         require_model_suffix(path)
@@ -68,12 +77,7 @@ class PyomoFormulation(Formulation[Result]):
             self.model.write(str(draft), format=draft.suffix.lower()[1:], io_options=options)
 
     def _run_solver(self, run: Run, on_bound: OnBound) -> Outcome:
-        from prefopt.backends.highs import solve_pyomo
-
-        return solve_pyomo(self.model, run, on_bound=on_bound, **self._options())
-
-    def _options(self) -> dict[str, Any]:
-        return {}
+        return run.solver.with_defaults(self.options).solve_model(self.model, run, self._tuning, on_bound=on_bound)
 
 
 class CpSatFormulation(Formulation[Result]):

@@ -1,4 +1,4 @@
-"""One solve's clock, threads, seed and Ctrl-C."""
+"""One solve's clock, threads, seed, solver and Ctrl-C."""
 
 import contextlib
 import math
@@ -11,11 +11,14 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextvars import ContextVar
 from types import FrameType
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from prefopt.arguments import whole
 from prefopt.errors import InputError
 from prefopt.status import Stopped
+
+if TYPE_CHECKING:
+    from prefopt.backends.solver import Solver
 
 T = TypeVar("T")
 
@@ -32,10 +35,18 @@ class Expired(Exception):
 class Run:
     """The allowance of one solve. While it is entered, Ctrl-C ends it as the time limit would.
 
-    A second Ctrl-C raises KeyboardInterrupt as usual. A run made inside another ends when that one does.
+    A second Ctrl-C raises KeyboardInterrupt as usual. A run made inside another ends when that one does, and has
+    its solver unless it is given one.
     """
 
-    def __init__(self, time_limit: float | None = None, *, threads: int | None = None, seed: int = 0) -> None:
+    def __init__(
+        self,
+        time_limit: float | None = None,
+        *,
+        threads: int | None = None,
+        seed: int = 0,
+        solver: "Solver | None" = None,
+    ) -> None:
         if time_limit is not None and not (isinstance(time_limit, numbers.Real) and float(time_limit) >= 0):
             raise InputError(f"The time limit is {time_limit!r}; give a number of seconds, 0 or more.")
         self.threads: int = _cores() if threads is None else whole("The number of threads", threads, 1, 1024)
@@ -46,7 +57,9 @@ class Run:
         self._exit: contextlib.ExitStack = contextlib.ExitStack()
         # The seconds that each model took to build, here and in every run around this one.
         self.builds: list[float] = []
+        self._solver: Solver | None = solver
         if outer := _enclosing.get():
+            self._solver = solver or outer._solver
             self.builds = outer.builds
             self._deadline = min(self._deadline, outer._deadline)
             self._interrupt = outer._interrupt
@@ -66,6 +79,15 @@ class Run:
         if self.interrupted:
             raise KeyboardInterrupt
         self._interrupt.set()
+
+    @property
+    def solver(self) -> "Solver":
+        """The solver of linear, mixed-integer and quadratic programs. HiGHS is the default, loaded on first use."""
+        if self._solver is None:
+            from prefopt.backends.highs import Highs
+
+            self._solver = Highs()
+        return self._solver
 
     @property
     def elapsed(self) -> float:

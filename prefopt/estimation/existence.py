@@ -4,12 +4,14 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linprog
 from scipy.sparse.csgraph import connected_components
 
+from prefopt.backends.run import Run
+from prefopt.backends.solver import Arrays
 from prefopt.elicitation.queries import Floats, Ints, Space
 from prefopt.errors import SolverError, counted, listing
 from prefopt.estimation.logistic import gram
+from prefopt.status import Status
 
 
 def why_no_strengths(items: Sequence[Hashable], ends: Ints, wins: Floats, losses: Floats) -> str | None:
@@ -75,14 +77,11 @@ def _separating_direction(matrix: sparse.csr_array, wins: Floats, losses: Floats
         return None
     favoured = matrix[one_sided] * np.sign(wins - losses)[one_sided, None]
     contested, total = matrix[(wins > 0) & (losses > 0)], favoured.sum(axis=0)
-    solution = linprog(
-        -total,
-        A_ub=sparse.vstack([-favoured, sparse.csr_array(total[None])]),
-        b_ub=np.r_[np.zeros(favoured.shape[0]), 1],
-        A_eq=contested,
-        b_eq=np.zeros(contested.shape[0]),
-        bounds=(None, None),
-    )
-    if not solution.success:
-        raise SolverError(f"The LP that tests whether an estimate exists failed: {solution.message}")
-    return solution.x / np.abs(solution.x).max() if solution.fun < -0.5 else None
+    rows = sparse.vstack([favoured, contested, sparse.csr_array(total[None])])
+    lower = np.r_[np.zeros(rows.shape[0] - 1), -np.inf]
+    upper = np.r_[np.full(favoured.shape[0], np.inf), np.zeros(contested.shape[0]), 1]
+    free, run = np.full(len(total), np.inf), Run(threads=1)
+    outcome, direction, _ = run.solver.solve_arrays(Arrays(-total, rows, (lower, upper), (-free, free)), run)
+    if outcome.status != Status.OPTIMAL or direction is None:
+        raise SolverError(f"The LP that tests whether an estimate exists ended with the status '{outcome.status}'.")
+    return direction / np.abs(direction).max() if total @ direction > 0.5 else None

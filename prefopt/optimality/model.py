@@ -27,12 +27,8 @@ class OptimalityModel(PyomoFormulation[Policy]):
     """
 
     def __init__(self, program: Program, run: Run) -> None:
-        self._program, self._instance, self.scale, self.options = (
-            program,
-            program.instance,
-            program.scale,
-            program.options,
-        )
+        self._program, self._instance = program, program.instance
+        self.scale, self._tuning = program.scale, program.tuning
         self._graph, self._order = subject_of(self._instance).graph.in_floats, whole_order(self._instance)
         nodes, matrix = program.nodes, program.matrix
         self.model = model = pyo.ConcreteModel("optimality")
@@ -63,9 +59,6 @@ class OptimalityModel(PyomoFormulation[Policy]):
         if not terms:
             raise InputError(f"No choice leads to {item!r}, so its probability is the same under every policy.")
         return pyo.quicksum(terms) + sum(chance for target, chance in self._graph.start if target in leaves)
-
-    def _options(self) -> dict[str, Any]:
-        return self.options
 
     def _attempt(self, run: Run, tolerance: float) -> tuple[Outcome, Verdict | None]:
         outcome = self._solve_in(run)

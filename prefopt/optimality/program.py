@@ -9,18 +9,18 @@ The optimum is 0 exactly when no policy strictly dominates the given one. The du
 rises by at least 1 along each cover, and that the solution maximises.
 """
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
 from prefopt import limits
 from prefopt.backends.outcome import Outcome
 from prefopt.backends.run import Run
+from prefopt.backends.solver import Algorithm, Arrays, Tuning
 from prefopt.mdp.instance import Instance, subject_of, whole_order
 from prefopt.mdp.probability import Distribution
 from prefopt.optimality.verdict import Verdict
 from prefopt.order.preorder import item_positions, quotient_of
+from prefopt.status import Status, Stopped
 
 _MANY_COVERS = 20_000
 _MANY_ROWS, _TINY, _HUGE_COLUMNS = 1000, 1e-7, 150_000
@@ -41,9 +41,9 @@ class Program:
         height, width = nodes + quotient.poset.size, plays + len(covers)
         limits.MODEL_ROWS.require(height, "The model of this instance has")
         self.scale = float(max(len(graph.leaves), 1000))
-        self.options: dict[str, Any] = {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9}
         # Interior point with crossover overtakes the simplex method on large models, often five times over.
-        self.options["solver"] = "ipm" if len(covers) > _MANY_COVERS else "simplex"
+        algorithm = Algorithm.INTERIOR_THEN_VERTEX if len(covers) > _MANY_COVERS else Algorithm.DUAL_SIMPLEX
+        self.tuning = Tuning(algorithm, feasibility=1e-9, dual_feasibility=1e-9)
 
         # A negative target indexes its leaf's row.
         leaf_class = quotient.class_of[item_positions(order, subject.leaf_keys)]
@@ -72,17 +72,17 @@ class Program:
         tiny = self.instance.outcomes is not None or bool(((numbers > 0) & (numbers < _TINY)).any())
         return width > _HUGE_COLUMNS or (height > _MANY_ROWS and tiny)
 
-    def attempt(self, run: Run, tolerance: float, **options: object) -> tuple[Outcome, Verdict | None]:
-        """Hand the matrix straight to HiGHS. The verdict is None if it ends without a solution."""
-        from prefopt.backends.highs import maximise_arrays
-
+    def attempt(self, run: Run, tolerance: float, tuning: Tuning | None = None) -> tuple[Outcome, Verdict | None]:
+        """Hand the matrix straight to the solver. The verdict is None if it ends without a solution."""
         gains = (np.arange(self.matrix.shape[1]) >= self.nodes * self.actions).astype(float)
-        outcome, solution = maximise_arrays(gains, self.matrix, self.sides, run, **self.options | options)
-        if solution is None:
+        columns = np.zeros(len(gains)), np.full(len(gains), np.inf)
+        arrays = Arrays(gains, self.matrix, (self.sides, self.sides), columns, maximise=True)
+        outcome, values, duals = run.solver.solve_arrays(arrays, run, tuning or self.tuning)
+        # A point that just misses the solver's tolerances may still pass our own check.
+        ended = outcome.status == Status.OPTIMAL or outcome.stopped == Stopped.FINISHED
+        if not ended or values is None or duals is None or not np.isfinite(np.concatenate([values, duals])).all():
             return outcome, None
-        return outcome, self.verdict(
-            solution.values[: self.nodes * self.actions], solution.duals[self.nodes :], tolerance
-        )
+        return outcome, self.verdict(values[: self.nodes * self.actions], duals[self.nodes :], tolerance)
 
     def verdict(self, plays: np.ndarray, class_duals: np.ndarray, tolerance: float) -> Verdict:
         class_of = quotient_of(whole_order(self.instance)).class_of

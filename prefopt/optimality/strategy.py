@@ -7,6 +7,7 @@ import math
 
 from prefopt.backends.outcome import Outcome
 from prefopt.backends.run import Expired, Run
+from prefopt.backends.solver import Algorithm, Tuning
 from prefopt.errors import SolverError
 from prefopt.mdp.instance import Instance, subject_of, whole_order
 from prefopt.mdp.policy import Policy, has_exact_rules
@@ -19,12 +20,12 @@ from prefopt.order.preorder import quotient_of
 from prefopt.order.utilities import is_strictly_monotone
 from prefopt.status import Stopped
 
-# Presolve can misjudge the many equalities that hold only just, and HiGHS drops entries below 1e-9 unless told not to.
-_CAREFUL: dict[str, object] = {"presolve": "off", "small_matrix_value": 1e-12}
-_INTERIOR = _CAREFUL | {"solver": "ipm", "run_crossover": "off", "ipm_optimality_tolerance": 1e-11}
-_PRIMAL = _CAREFUL | {"solver": "simplex", "simplex_strategy": 4, "primal_feasibility_tolerance": 1e-8}
-_DUAL = _CAREFUL | {"solver": "simplex"}
-_CROSSOVER = _CAREFUL | {"solver": "ipm", "primal_feasibility_tolerance": 1e-8}
+# Presolve can misjudge the many equalities that hold only just.
+_CAREFUL = Tuning(feasibility=1e-9, dual_feasibility=1e-9, presolve=False, keep_tiny_entries=True)
+_INTERIOR = dataclasses.replace(_CAREFUL, algorithm=Algorithm.INTERIOR, interior_gap=1e-11)
+_PRIMAL = dataclasses.replace(_CAREFUL, algorithm=Algorithm.PRIMAL_SIMPLEX, feasibility=1e-8)
+_DUAL = dataclasses.replace(_CAREFUL, algorithm=Algorithm.DUAL_SIMPLEX)
+_CROSSOVER = dataclasses.replace(_CAREFUL, algorithm=Algorithm.INTERIOR_THEN_VERTEX, feasibility=1e-8)
 # The most total lift, in tolerances, that still counts as rounding beside a verdict of "optimal".
 _LIFT_NOISE = 1000
 # Past this many entries, Pyomo can take longer to hand the program over than HiGHS takes to solve it.
@@ -62,7 +63,8 @@ class Strategy:
             if classes <= _LAST_RESORT_CLASSES and (proved := self._in_fractions(math.inf)):
                 return proved
             raise SolverError(
-                f"HiGHS gave no solution that passes the check within {self._tolerance:g}. Try a larger tolerance."
+                f"{self._run.solver.title} gave no solution that passes the check within {self._tolerance:g}. "
+                "Try a larger tolerance."
             )
         if not long and least < _SECOND_OPINION_EFFORT:
             with contextlib.suppress(Expired):
@@ -83,11 +85,12 @@ class Strategy:
     def _in_floats(self) -> OptimalityResult | None:
         self._run.check()
         program = Program(self._instance, self._undecided.distribution)
-        attempts = [_INTERIOR, _PRIMAL, {}] if program.stalls_at_vertices else [{}, _INTERIOR, _PRIMAL]
-        for options in [*attempts, _DUAL, _CROSSOVER]:
+        usual = program.tuning
+        attempts = [_INTERIOR, _PRIMAL, usual] if program.stalls_at_vertices else [usual, _INTERIOR, _PRIMAL]
+        for tuning in [*attempts, _DUAL, _CROSSOVER]:
             self._run.check()
             with contextlib.suppress(SolverError):
-                outcome, verdict = self._attempt(program, options)
+                outcome, verdict = self._attempt(program, tuning)
                 self._seconds += outcome.solver_seconds
                 if verdict is None and outcome.stopped != Stopped.FINISHED:
                     raise Expired
@@ -97,9 +100,9 @@ class Strategy:
                     return result
         return None
 
-    def _attempt(self, program: Program, options: dict[str, object]) -> tuple[Outcome, Verdict | None]:
-        if options or program.matrix.nnz > _MOST_PYOMO_ENTRIES:
-            return program.attempt(self._run, self._tolerance, **options)
+    def _attempt(self, program: Program, tuning: Tuning) -> tuple[Outcome, Verdict | None]:
+        if tuning != program.tuning or program.matrix.nnz > _MOST_PYOMO_ENTRIES:
+            return program.attempt(self._run, self._tolerance, tuning)
         from prefopt.optimality.model import OptimalityModel
 
         return OptimalityModel(program, self._run)._attempt(self._run, self._tolerance)

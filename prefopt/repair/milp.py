@@ -10,7 +10,6 @@ bound.
 import numpy as np
 import pyomo.environ as pyo
 
-from prefopt.backends.highs import solve_pyomo
 from prefopt.backends.outcome import whole_bound
 from prefopt.backends.run import Run
 from prefopt.order.poset import Bools
@@ -30,7 +29,7 @@ def tighten(tangle: Tangle, best: Bools, run: Run) -> tuple[Bools, int]:
         for conflict in tangle.conflicts(kept, rng):
             model.conflicts.add(pyo.quicksum(model.drop[k] for k in conflict) >= 1)
         model.drop.set_values(dict(enumerate((~best).astype(int).tolist())))
-        outcome = solve_pyomo(model, run, warm_start=True)
+        outcome = run.solver.solve_model(model, run, warm_start=True)
         lower = max(lower, whole_bound(outcome.bound or 0))
         if not outcome.solved:
             break

@@ -3,7 +3,7 @@ import pyomo.environ as pyo
 import pytest
 
 from prefopt import InputError, SolverError
-from prefopt.backends.highs import solve_pyomo
+from prefopt.backends.highs import Highs
 from prefopt.backends.run import Run
 
 
@@ -33,7 +33,7 @@ def market_split():
 def test_lp_values_and_duals():
     model = plane()
     model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
-    outcome = solve_pyomo(model, Run())
+    outcome = Highs().solve_model(model, Run())
     assert (outcome.status, outcome.stopped) == ("optimal", "finished")
     assert (model.x.value, model.y.value, outcome.objective) == pytest.approx((1.2, 1.6, 12.8))
     assert (model.dual[model.wood], model.dual[model.time]) == pytest.approx((0.4, 0.2))
@@ -41,7 +41,7 @@ def test_lp_values_and_duals():
 
 @pytest.mark.parametrize("threads", [1, 2, 1])
 def test_milp_with_any_number_of_threads(threads):
-    outcome = solve_pyomo(plane(pyo.NonNegativeIntegers), Run(threads=threads))
+    outcome = Highs().solve_model(plane(pyo.NonNegativeIntegers), Run(threads=threads))
     assert (outcome.objective, outcome.bound) == pytest.approx((12, 12))
 
 
@@ -50,7 +50,7 @@ def test_qp_with_a_cross_term_and_a_variable_in_no_constraint():
     model.x, model.y = pyo.Var(), pyo.Var()
     model.floor = pyo.Constraint(expr=model.x >= 2)
     model.loss = pyo.Objective(expr=(model.x - model.y) ** 2 + model.y**2)
-    assert solve_pyomo(model, Run()).objective == pytest.approx(2, abs=1e-5)
+    assert Highs().solve_model(model, Run()).objective == pytest.approx(2, abs=1e-5)
     assert model.y.value == pytest.approx(1, abs=1e-5)
 
 
@@ -60,7 +60,7 @@ def test_infeasible_is_a_status(fixed):
     model.more = pyo.Constraint(expr=model.x >= 5)
     if fixed:
         model.x.fix(0)
-    outcome = solve_pyomo(model, Run())
+    outcome = Highs().solve_model(model, Run())
     assert (outcome.status, outcome.stopped, outcome.solved) == ("infeasible", "finished", False)
 
 
@@ -68,7 +68,7 @@ def test_time_limit_keeps_both_bounds():
     model = market_split()
     for variable in model.x.values():
         variable.value = 0
-    outcome = solve_pyomo(model, Run(1.5), warm_start=True)
+    outcome = Highs().solve_model(model, Run(1.5), warm_start=True)
     assert (outcome.status, outcome.stopped) == ("feasible", "time_limit")
     assert outcome.bound < outcome.objective
 
@@ -77,6 +77,6 @@ def test_what_highs_cannot_take_is_an_error():
     model = plane()
     model.curve = pyo.Constraint(expr=model.x * model.y <= 1)
     with pytest.raises(InputError, match="linear"):
-        solve_pyomo(model, Run())
+        Highs().solve_model(model, Run())
     with pytest.raises(SolverError, match="no_such"):
-        solve_pyomo(plane(), Run(), no_such=1)
+        Highs({"no_such": 1}).solve_model(plane(), Run())

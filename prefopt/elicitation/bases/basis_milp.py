@@ -3,7 +3,6 @@
 import numpy as np
 import pyomo.environ as pyo
 
-from prefopt.backends.highs import solve_pyomo
 from prefopt.backends.run import Run
 from prefopt.elicitation.queries import Floats, Ints
 from prefopt.errors import SolverError
@@ -20,7 +19,7 @@ def best_basis_by_milp(cells: int, pairs: Ints, weights: Floats) -> Ints:
     # Only the order of the weights matters, and whole ranks keep the solver's tolerances out of it.
     model = _model(cells, pairs.tolist(), np.unique(-weights, return_inverse=True)[1].tolist())
     with Run(_SECONDS, threads=1) as run:
-        outcome = solve_pyomo(model, run)
+        outcome = run.solver.solve_model(model, run)
     if run.interrupted:
         raise KeyboardInterrupt
     if outcome.status != Status.OPTIMAL:

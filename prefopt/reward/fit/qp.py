@@ -19,6 +19,7 @@ from prefopt import limits
 from prefopt.backends.formulation import PyomoFormulation
 from prefopt.backends.outcome import Outcome
 from prefopt.backends.run import Run
+from prefopt.backends.solver import Tuning
 from prefopt.errors import InputError
 from prefopt.order.preorder import Preorder, item_positions, quotient_of
 from prefopt.reward.design import Design
@@ -30,6 +31,9 @@ from prefopt.status import Status
 
 class RewardModel(PyomoFormulation[RewardResult]):
     """`reward`, `utility` and `offset` give expressions in the user's units, for side constraints."""
+
+    # The usual 1e-7 pulls the solution toward 0 by more than the gap that is to be certified.
+    _tuning = Tuning(regularisation=1e-9)
 
     def __init__(self, order: Preorder, design: Design, ladders: list[Ladder], source: str, run: Run) -> None:
         self._order, self._design, self._ladders, self._source = order, design, ladders, source
@@ -89,10 +93,6 @@ class RewardModel(PyomoFormulation[RewardResult]):
         if objective not in range(len(self._ladders)):
             raise InputError(f"There is no objective {objective!r}; they run from 0 to {len(self._ladders) - 1}.")
         return objective
-
-    def _options(self) -> dict[str, Any]:
-        # The default of 1e-7 pulls the solution toward 0 by more than the gap that is to be certified.
-        return {"qp_regularization_value": 1e-9}
 
     def _solution(self, objective: int) -> tuple[np.ndarray, np.ndarray]:
         """The utility by trajectory, and the coefficients."""

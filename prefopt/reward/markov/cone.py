@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prefopt.backends.lp import minimise
 from prefopt.backends.run import Expired, Run
+from prefopt.backends.solver import Arrays
 from prefopt.order.poset import Ints, edge_array
 from prefopt.order.quotient import Quotient
 from prefopt.reward.design import Design
@@ -78,7 +78,7 @@ class Cone:
         raise Undecided
 
     def _solve(self, pairs: Ints, centre: np.ndarray, zoom: float) -> tuple[np.ndarray, np.ndarray]:
-        """The point (x, offset, t) and each pair's dual. HiGHS sees the space magnified around `centre`."""
+        """The point (x, offset, t) and each pair's dual. The solver sees the space magnified around `centre`."""
         leads, features = self._lattice.leads(pairs), self._lattice.features(self._classes)
         ones = [np.ones((len(part), 1)) for part in (leads, features)]
         matrix = np.block([[leads, 0 * ones[0], -ones[0]], [features, ones[1], 0 * ones[1]]])
@@ -86,10 +86,12 @@ class Cone:
         free = np.full(len(centre), np.inf)
         here, cost = matrix @ centre, np.append(np.zeros(len(centre) - 1), -1.0)
         columns = -free, np.append(free[:-1], zoom * (1 - centre[-1]))
-        solution = minimise(cost, matrix, (-zoom * here, zoom * (upper - here)), columns, self._run)
-        if solution is None:
+        rows = -zoom * here, zoom * (upper - here)
+        vertex = self._run.solver.vertex(Arrays(cost, matrix, rows, columns), self._run)
+        if vertex is None:
             raise Undecided
-        return centre + solution.values / zoom, solution.duals[: len(pairs)]
+        values, duals = vertex
+        return centre + values / zoom, duals[: len(pairs)]
 
     def _conflict(self, pairs: Ints, weights: np.ndarray, demands: int) -> Conflict | None:
         support = np.flatnonzero(weights > 1e-11)

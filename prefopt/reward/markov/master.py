@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from prefopt.backends.run import Expired, Run
+from prefopt.backends.solver import Tuning
 from prefopt.order.poset import Ints
 from prefopt.status import Status
 
@@ -74,11 +75,10 @@ class MilpMaster:
             self.model.cuts.add(sum(self.model.takes[pair, choice] for pair in pairs) <= len(pairs) - 1)
 
     def assign(self) -> Ints | None:
-        from prefopt.backends.highs import solve_pyomo
-
         takes = self.model.takes
         self.model.kept.expr = sum(takes[pair, choice] for pair, choice in enumerate(self._last))
-        outcome = solve_pyomo(self.model, self._run, mip_rel_gap=0.5)
+        # Any assignment will do, so the search need not prove that it keeps the most.
+        outcome = self._run.solver.solve_model(self.model, self._run, Tuning(integer_gap=0.5))
         if outcome.status == Status.INFEASIBLE:
             return None
         if not outcome.solved:

@@ -5,8 +5,8 @@ from collections import Counter
 
 import numpy as np
 
-from prefopt.backends.lp import minimise
 from prefopt.backends.run import Run
+from prefopt.backends.solver import Arrays
 from prefopt.order.poset import Ints
 from prefopt.order.quotient import Quotient
 from prefopt.reward.design import Design
@@ -84,8 +84,8 @@ def _balancing_ties(design: Design, ties: Ints, left: np.ndarray, run: Run) -> t
         # The least total weight tends to use the fewest ties.
         target = -(left / abs(left).max()).astype(float)
         both_ways, ones = np.hstack([leads, -leads]).astype(float), np.ones(2 * len(pool))
-        if solution := minimise(ones, both_ways, (target, target), (0 * ones, np.inf * ones), run):
-            used = np.flatnonzero(solution.values.reshape(2, -1).max(axis=0) > 1e-10)
+        if vertex := run.solver.vertex(Arrays(ones, both_ways, (target, target), (0 * ones, np.inf * ones)), run):
+            used = np.flatnonzero(vertex[0].reshape(2, -1).max(axis=0) > 1e-10)
             circuits = null_vectors(np.column_stack([leads[:, used].astype(object), left]))
             if len(circuits) == 1 and (factor := circuits[0, -1]):
                 return pool[used], (circuits[0, :-1] * (1 if factor > 0 else -1)).tolist(), abs(factor)

@@ -1,0 +1,165 @@
+"""The one interface to solvers of linear, mixed-integer and quadratic programs. Importing it loads no solver.
+
+A caller states its program as a Pyomo model or as arrays, and says in a `Tuning` what it wants of the solve. Each
+solver translates that into options of its own.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from prefopt.backends.outcome import Outcome
+from prefopt.backends.run import Expired, Run
+from prefopt.errors import InputError, SolverError
+from prefopt.status import Status, Stopped
+
+Range = tuple[np.ndarray, np.ndarray]
+OnBound = Callable[[float], object] | None
+
+
+class Capability(StrEnum):
+    """What a program can need beyond linear rows over real variables. The value words it for a message."""
+
+    INTEGERS = "integer variables"
+    QUADRATIC = "a quadratic objective"
+    INTEGER_QUADRATIC = "integer variables together with a quadratic objective"
+
+
+class Algorithm(Enum):
+    """How to solve a linear program. All but `INTERIOR` end at a vertex."""
+
+    DUAL_SIMPLEX = auto()
+    PRIMAL_SIMPLEX = auto()
+    INTERIOR = auto()
+    INTERIOR_THEN_VERTEX = auto()
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What a caller wants of a solve. None leaves the choice to the solver, which follows as much as it can."""
+
+    algorithm: Algorithm | None = None
+    # How far a row or a bound may be missed, and how far a dual may have the wrong sign.
+    feasibility: float | None = None
+    dual_feasibility: float | None = None
+    # The duality gap at which an interior point method stops.
+    interior_gap: float | None = None
+    # The relative gap at which a search over integers may stop. Above 0, "optimal" is no proof.
+    integer_gap: float = 0.0
+    presolve: bool = True
+    keep_tiny_entries: bool = False
+    # The multiple of the identity that may be added to a singular quadratic objective.
+    regularisation: float | None = None
+
+
+DEFAULT_TUNING = Tuning()
+_SMALL_AND_PRECISE = Tuning(feasibility=1e-9, dual_feasibility=1e-9, presolve=False)
+
+
+class Arrays(NamedTuple):
+    """Minimise `offset + cost @ x + x @ hessian @ x / 2`, with `matrix @ x` and `x` in their (lower, upper) ranges.
+
+    `matrix` is a NumPy or SciPy array, and `hessian` a symmetric SciPy one. `integer` marks the whole-numbered columns.
+    """
+
+    cost: np.ndarray
+    matrix: Any
+    rows: Range
+    columns: Range
+    maximise: bool = False
+    offset: float = 0.0
+    integer: np.ndarray | None = None
+    hessian: Any = None
+
+    @property
+    def needs(self) -> set[Capability]:
+        needs = set()
+        if self.integer is not None:
+            needs.add(Capability.INTEGERS)
+        if self.hessian is not None:
+            needs.add(Capability.QUADRATIC)
+        if len(needs) == 2:
+            needs.add(Capability.INTEGER_QUADRATIC)
+        return needs
+
+
+class Solution(NamedTuple):
+    """A value for each column and a dual for each row, where the solver has them.
+
+    A point that just misses the solver's tolerances comes with the status `unknown`, for the caller to check.
+    """
+
+    outcome: Outcome
+    values: np.ndarray | None = None
+    duals: np.ndarray | None = None
+
+
+class Solver(ABC):
+    """`title` names the solver in messages. `options` are in its own terms, and override a `Tuning`."""
+
+    title: str
+    capabilities: frozenset[Capability]
+
+    def __init__(self, options: Mapping[str, Any] | None = None) -> None:
+        self.options = dict(options or {})
+
+    @abstractmethod
+    def solve_arrays(
+        self,
+        arrays: Arrays,
+        run: Run,
+        tuning: Tuning = DEFAULT_TUNING,
+        *,
+        start: np.ndarray | None = None,
+        on_bound: OnBound = None,
+    ) -> Solution:
+        """Solve within the run's limits. Raises Expired if it ends with nothing to report.
+
+        `start` is a first solution, with NaN where it is open. `on_bound` hears a MILP's dual bound as it moves.
+        """
+
+    def solve_model(
+        self,
+        model: Any,
+        run: Run,
+        tuning: Tuning = DEFAULT_TUNING,
+        *,
+        warm_start: bool = False,
+        on_bound: OnBound = None,
+    ) -> Outcome:
+        """Solve a Pyomo model, and load the solution into its variables, and its duals into a suffix named `dual`.
+
+        With `warm_start`, the variables' values are offered as a first solution.
+        """
+        from prefopt.backends.pyomo_arrays import solve_through_arrays
+
+        return solve_through_arrays(self, model, run, tuning, warm_start, on_bound)
+
+    def vertex(self, arrays: Arrays, run: Run) -> tuple[np.ndarray, np.ndarray] | None:
+        """The values and duals of an optimal vertex of a linear program, or None if the solver finds none.
+
+        It is for loops that solve thousands of small programs, and rebuild each answer in exact arithmetic.
+        """
+        try:
+            outcome, values, duals = self.solve_arrays(arrays, run, _SMALL_AND_PRECISE)
+        except SolverError:
+            return None
+        if outcome.status == Status.OPTIMAL and values is not None and duals is not None:
+            return values, duals
+        if outcome.stopped != Stopped.FINISHED:
+            raise Expired
+        return None
+
+    def with_defaults(self, highs_options: Mapping[str, Any]) -> "Solver":
+        """This solver with a model's own options for HiGHS, which mean nothing to any other."""
+        return self
+
+    def require(self, needs: set[Capability]) -> None:
+        """Refuse a program that this solver could take only by relaxing it."""
+        for need in Capability:
+            if need in needs and need not in self.capabilities:
+                raise InputError(f"{self.title} cannot take {need}.")
