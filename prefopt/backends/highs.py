@@ -4,8 +4,8 @@ Pyomo's own `highs` interface is not used: it takes over standard error while it
 be stopped while it loads a model.
 """
 
-import functools
 import math
+import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -35,6 +35,10 @@ class Highs(Solver):
     title = "HiGHS"
     capabilities = frozenset({Capability.INTEGERS, Capability.QUADRATIC})
 
+    def __init__(self, options: Mapping[str, Any] | None = None) -> None:
+        super().__init__(options)
+        self._kept: dict[tuple[int, Tuning], highspy.Highs] = {}
+
     def solve_arrays(
         self,
         arrays: Arrays,
@@ -48,23 +52,31 @@ class Highs(Solver):
         needs = arrays.needs
         if needs:
             self.require(needs)
-        supervised = bool(needs) or math.prod(arrays.matrix.shape) > _SUPERVISED_CELLS
-        options: dict[str, Any] = {"output_flag": False, **_translated(tuning)}
-        if supervised:
-            options |= {"threads": run.threads, "random_seed": run.seed}
-        highs = _load(arrays, options | self.options)
+        if not needs and math.prod(arrays.matrix.shape) <= _SUPERVISED_CELLS:
+            return self._solve_small(arrays, run, tuning)
+        highs = _new_highs({"threads": run.threads, "random_seed": run.seed} | highs_options(tuning) | self.options)
+        _load(highs, arrays)
         if start is not None:
             known = np.flatnonzero(~np.isnan(start))
             highs.setSolution(len(known), known.astype(np.int32), start[known])
         if on_bound:
             highs.cbMipInterrupt += lambda event: on_bound(event.data_out.mip_dual_bound)
         highs.setOptionValue("time_limit", run.remaining)
-        if supervised:
-            highs.HandleUserInterrupt = True
-            run.supervise(lambda: _run_with_own_threads(highs), highs.cancelSolve)
-        else:
-            highs.run()
-        return _solution(highs, arrays, run)
+        highs.HandleUserInterrupt = True
+        run.supervise(lambda: _run_with_own_threads(highs), highs.cancelSolve)
+        return _solution(highs, arrays, run, highs.getRunTime())
+
+    def _solve_small(self, arrays: Arrays, run: Run, tuning: Tuning) -> Solution:
+        """Making an instance of HiGHS takes as long as a small solve, so each thread keeps one for each tuning."""
+        key = threading.get_ident(), tuning
+        if (highs := self._kept.get(key)) is None:
+            highs = self._kept[key] = _new_highs(highs_options(tuning) | self.options)
+        _load(highs, arrays)
+        # The instance's clock runs on from one solve to the next.
+        before = highs.getRunTime()
+        highs.setOptionValue("time_limit", before + run.remaining)
+        highs.run()
+        return _solution(highs, arrays, run, highs.getRunTime() - before)
 
     def with_defaults(self, highs_options: Mapping[str, Any]) -> Solver:
         return Highs({**highs_options, **self.options})
@@ -72,11 +84,6 @@ class Highs(Solver):
 
 def highs_options(tuning: Tuning) -> dict[str, Any]:
     """A tuning in HiGHS's own terms."""
-    return dict(_translated(tuning))
-
-
-@functools.cache
-def _translated(tuning: Tuning) -> dict[str, Any]:
     options = {
         "primal_feasibility_tolerance": tuning.feasibility,
         "dual_feasibility_tolerance": tuning.dual_feasibility,
@@ -91,11 +98,15 @@ def _translated(tuning: Tuning) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None} | _ALGORITHMS[tuning.algorithm]
 
 
-def _load(arrays: Arrays, options: dict[str, Any]) -> highspy.Highs:
+def _new_highs(options: dict[str, Any]) -> highspy.Highs:
     highs = highspy.Highs()
-    for name, value in options.items():
+    for name, value in ({"output_flag": False} | options).items():
         if highs.setOptionValue(name, value) != highspy.HighsStatus.kOk:
             raise SolverError(f"HiGHS rejected the option {name}={value!r}.")
+    return highs
+
+
+def _load(highs: highspy.Highs, arrays: Arrays) -> None:
     height, width = arrays.matrix.shape
     starts, rows, entries = _by_column(arrays.matrix)
     sense = highspy.ObjSense.kMaximize if arrays.maximise else highspy.ObjSense.kMinimize
@@ -108,7 +119,6 @@ def _load(arrays: Arrays, options: dict[str, Any]) -> highspy.Highs:
         codes.append(highs.passHessian(width, len(entries), triangular, starts, rows, entries))
     if highspy.HighsStatus.kError in codes:
         raise SolverError("HiGHS rejected the model. Check it for infinite or huge coefficients.")
-    return highs
 
 
 def _by_column(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -128,8 +138,8 @@ def _run_with_own_threads(highs: highspy.Highs) -> None:
         highspy.Highs.resetGlobalScheduler(False)
 
 
-def _solution(highs: highspy.Highs, arrays: Arrays, run: Run) -> Solution:
-    code, seconds = highs.getModelStatus(), highs.getRunTime()
+def _solution(highs: highspy.Highs, arrays: Arrays, run: Run, seconds: float) -> Solution:
+    code = highs.getModelStatus()
     if code == _Code.kModelEmpty:
         outcome = Outcome(Status.OPTIMAL, run.stopped(True), arrays.offset, arrays.offset, seconds)
         return Solution(outcome, np.zeros(0), np.zeros(arrays.matrix.shape[0]))

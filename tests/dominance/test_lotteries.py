@@ -13,6 +13,7 @@ from prefopt import (
     InputError,
     LimitError,
     Preorder,
+    SolverError,
     compare_lotteries,
     dominance_matrix,
     dominance_model,
@@ -20,7 +21,10 @@ from prefopt import (
     passes_realizer_test,
 )
 from prefopt.dominance.check import is_upset, transport_bound
+from prefopt.dominance.models.cpsat import CpSatUpset
+from prefopt.dominance.models.lp import LpUpset
 from prefopt.dominance.result import upward_moves
+from prefopt.order.preorder import quotient_of
 from prefopt.order.utilities import is_strictly_monotone
 from tests.mdps import random_distribution, upsets
 from tests.orders import at_least, build, comparisons
@@ -62,6 +66,32 @@ def test_every_method_matches_every_upset(method, case, seed, lifted):
     result = checked(build(*case), first, second, method=method)
     assert (result.deficit, result.method) == (max(excess), method)
     assert (result.weak, result.strict) == (max(excess) == 0, max(excess) == 0 > min(excess))
+
+
+@pytest.mark.parametrize("method", ["lp", "cpsat"])
+@given(case=comparisons(most=7), seed=st.integers(0, 10**6))
+def test_each_model_finds_the_heaviest_upset_by_itself(method, case, seed):
+    """In `compare_lotteries` a flow stands behind every method, and would cover for a wrong one."""
+    rng, order = np.random.default_rng(seed), build(*case)
+    first, second = random_distribution(rng, case[0]), random_distribution(rng, case[0])
+    formulation = dominance_model(order, first, second, method=method)
+    assert formulation.solve(threads=1).status == "optimal"
+    found, lead = formulation.decode(), np.array(second) - np.array(first)
+    assert is_upset(order, found.items)
+    assert found.deficit == sum(lead[list(found.items)]) == max(upsets(at_least(range(case[0]), *case[1:])) @ lead)
+
+
+@pytest.mark.parametrize(("method", "model"), [("lp", LpUpset), ("cpsat", CpSatUpset)])
+def test_the_upset_is_the_named_methods_own(monkeypatch, method, model):
+    """Two up-sets are heaviest here, and the flow finds the smaller."""
+    lotteries = {0: 1}, {1: 1}
+    assert compare_lotteries(CLAW, *lotteries).upset == (1,)
+    larger = np.isin(quotient_of(CLAW).representative, [1, 2])
+    monkeypatch.setattr(model, "_classes", lambda self: larger)
+    assert compare_lotteries(CLAW, *lotteries, method=method).upset == (1, 2)
+    monkeypatch.setattr(model, "_classes", lambda self: np.zeros(4, dtype=bool))
+    with pytest.raises(SolverError, match=method):
+        compare_lotteries(CLAW, *lotteries, method=method)
 
 
 @given(comparisons(most=25), st.integers(0, 10**6), st.sampled_from([70, 130, 400]))

@@ -38,10 +38,13 @@ def elicit(reward, oracle=None, seed=0, **options):
 @every_method
 @pytest.mark.parametrize("reward", [SMALL, [[[0, 5]]]], ids=["small", "lopsided"])
 def test_the_guarantee_holds(method, reward):
-    """As printed, SERE fails the lopsided case in a third of its runs. A failure rate of δ passes 998 times in 1000."""
-    results = [elicit(reward, seed=seed, method=method, epsilon=0.1) for seed in range(12)]
+    """Twelve runs all succeed 99 times in 100 at a failure rate of δ, and under once in 100 at a rate of a third.
+
+    As printed, SERE fails the lopsided case in a third of its runs.
+    """
+    results = [elicit(reward, seed=seed, method=method, epsilon=0.1, delta=0.001) for seed in range(12)]
     assert all(result.certified and result.radius <= 0.1 and result.stopped == "finished" for result in results)
-    assert sum(reward_distance(result.reward, reward) > result.radius for result in results) <= 4
+    assert all(reward_distance(result.reward, reward) <= result.radius for result in results)
 
 
 @pytest.mark.parametrize(

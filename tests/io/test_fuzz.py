@@ -1,12 +1,11 @@
-"""Any bytes give an order or a PrefoptError."""
+"""Any bytes give an order or a PrefoptError, and damage that changes no meaning changes no order."""
 
-import contextlib
 import json
 import warnings
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from prefopt import LimitError, PrefoptError, limits, read_order
@@ -33,36 +32,77 @@ VALUES = st.recursive(
     ),
     max_leaves=4,
 )
-FUZZ = settings(max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture])
+FUZZ = settings(max_examples=120)
+
+
+LENIENT = {"missing": "worst", "cycles": "merge"}
+# The workbook is damaged from the start.
+ITEMS = {
+    "pairs.csv": 5,
+    "votes.csv": 3,
+    "scores.txt": 3,
+    "new.soc": 9,
+    "old.toi": 3,
+    "context.cxt": 4,
+    "instance.json": 6,
+}
 
 
 def read(path, **options):
-    with warnings.catch_warnings(action="ignore"), contextlib.suppress(PrefoptError):
-        assert read_order(path, **options).width >= 1
+    """The order, or None after a refusal, which must name the file."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            order = read_order(path, **options)
+        except PrefoptError as error:
+            assert path.name in str(error)
+            return None
+    assert order.width >= 1
+    return order
+
+
+@pytest.mark.parametrize("name", ITEMS)
+def test_the_samples_are_read_and_more_line_ends_change_nothing(save, name):
+    order = read(save(SAMPLES[name], name), **LENIENT)
+    assert len(order) == ITEMS[name]
+    same = read(save(SAMPLES[name].replace(b"\n", b"\r\n") + b"\r\n", name), **LENIENT)
+    assert (same.classes, same.covers) == (order.classes, order.covers)
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-@FUZZ
-@given(edits=EDITS, noise=st.none() | st.none() | st.binary(max_size=40), lenient=st.booleans())
-def test_damaged_files(save, name, edits, noise, lenient):
-    data = SAMPLES[name] if noise is None else noise
-    for share, length, piece in edits:
-        start = int(share * len(data))
-        data = data[:start] + piece + data[start + length :]
-    read(save(data, name), **({"missing": "worst", "cycles": "merge"} if lenient else {}))
+def test_damaged_files(save, name):
+    accepted = set()
+
+    @FUZZ
+    @given(edits=EDITS, noise=st.none() | st.none() | st.binary(max_size=40), lenient=st.booleans())
+    def damage(edits, noise, lenient):
+        data = SAMPLES[name] if noise is None else noise
+        for share, length, piece in edits:
+            start = int(share * len(data))
+            data = data[:start] + piece + data[start + length :]
+        accepted.add(read(save(data, name), **(LENIENT if lenient else {})) is not None)
+
+    damage()
+    # A reader that refused every damaged file, or none, would leave most of its code untried.
+    assert accepted == ({True, False} if name in ITEMS else {False})
 
 
-@FUZZ
-@given(st.data(), VALUES)
-def test_any_value_anywhere_in_an_instance(save, data, value):
-    document = node = json.loads(SAMPLES["instance.json"])
-    while True:
-        key = data.draw(st.sampled_from(list(node) if isinstance(node, dict) else range(len(node))))
-        if not isinstance(node[key], dict | list) or not data.draw(st.integers(0, 4)):
-            break
-        node = node[key]
-    node[key] = value
-    read(save(document, "in.json"))
+def test_any_value_anywhere_in_an_instance(save):
+    accepted = set()
+
+    @FUZZ
+    @given(st.data(), VALUES)
+    def replace_one(data, value):
+        document = node = json.loads(SAMPLES["instance.json"])
+        while True:
+            key = data.draw(st.sampled_from(list(node) if isinstance(node, dict) else range(len(node))))
+            if not isinstance(node[key], dict | list) or not data.draw(st.integers(0, 4)):
+                break
+            node = node[key]
+        node[key] = value
+        accepted.add(read(save(document, "in.json")) is not None)
+
+    replace_one()
+    assert accepted == {True, False}
 
 
 @pytest.mark.parametrize(
