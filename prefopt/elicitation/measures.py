@@ -5,6 +5,8 @@ from numpy.typing import ArrayLike
 
 from prefopt.elicitation.queries import Floats, reward_array
 from prefopt.errors import InputError
+from prefopt.mdp.planning import action_values, backward_induction
+from prefopt.mdp.unroll import array_graph
 
 
 def reward_distance(first: ArrayLike, second: ArrayLike) -> float:
@@ -34,13 +36,14 @@ def planning_values(
     horizon, states, actions = truth.shape
     moves = _distributions("transitions", transitions, (states, actions, states), (horizon, states, actions, states))
     start = _distributions("initial", initial, (states,))
-    best, believed, achieved = np.zeros((3, states))
-    for stage, move in reversed(list(enumerate(np.broadcast_to(moves, (*truth.shape, states))))):
-        best = (truth[stage] + move @ best).max(axis=1)
-        options = guess[stage] + move @ believed
-        chosen = np.arange(states), options.argmax(axis=1)
-        believed, achieved = options[chosen], (truth[stage] + move @ achieved)[chosen]
-    return float(start @ best), float(start @ achieved)
+    graph, nothing = array_graph(moves, start, horizon), np.zeros(states)
+    earned = graph.at_nodes(truth)
+    planned = action_values(graph, nothing, graph.at_nodes(guess))[1].argmax(axis=1)
+
+    def as_planned(nodes: slice, table: Floats) -> Floats:
+        return table[np.arange(states), planned[nodes]]
+
+    return action_values(graph, nothing, earned)[0], backward_induction(graph, nothing, as_planned, earned)
 
 
 def _alike(first: ArrayLike, second: ArrayLike) -> tuple[Floats, Floats]:

@@ -8,10 +8,12 @@ from prefopt.backends.run import Expired, Run
 from prefopt.errors import InputError
 from prefopt.frontier.planner import Best, Planner, leaf_values
 from prefopt.frontier.result import Frontier
-from prefopt.mdp.graph import state_graph
+from prefopt.mdp.dynamics import reward_shape
 from prefopt.mdp.instance import Instance, subject_of
-from prefopt.mdp.model import MDP, reward_table
+from prefopt.mdp.model import MDP
 from prefopt.mdp.policy import Policy
+from prefopt.mdp.reward import Reward
+from prefopt.mdp.unroll import state_graph
 
 
 def pareto_frontier(problem: MDP | Instance, objectives: Any, *, time_limit: float | None = 60) -> Frontier:
@@ -19,8 +21,8 @@ def pareto_frontier(problem: MDP | Instance, objectives: Any, *, time_limit: flo
     with Run(time_limit) as run:
         origin: Any = 0
         if isinstance(problem, MDP):
-            reward, graph = reward_table(problem, objectives).astype(float), state_graph(problem)
-            planner = Planner(graph, np.zeros((len(graph.leaves), reward.shape[-1])), reward)
+            reward, graph = Reward.of(objectives, reward_shape(problem)), state_graph(problem)
+            planner = Planner(graph, np.zeros((len(graph.leaves), reward.objectives)), reward)
         else:
             values = leaf_values(problem, objectives)
             origin = values.min(axis=0)
@@ -34,7 +36,7 @@ def pareto_frontier(problem: MDP | Instance, objectives: Any, *, time_limit: flo
             corners = planner.frontier(axes, run)
         except Expired:
             corners, finished = [planner.best(*axes), planner.best(*axes[::-1])], False
-        graph, actions = planner.graph, planner.graph.mdp.actions
+        graph, actions = planner.graph, planner.graph.actions
 
         def policy(corner: Best) -> Policy:
             return graph.policy(lambda node: {actions[corner.allowed[node].argmax()]: 1})

@@ -1,15 +1,16 @@
 """Planning for several objectives at once, and the corners of a frontier of two."""
 
-import itertools
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from prefopt.backends.run import Run
 from prefopt.errors import InputError
 from prefopt.mdp.graph import DecisionGraph
 from prefopt.mdp.instance import Instance, subject_of
+from prefopt.mdp.planning import backward_induction
+from prefopt.mdp.reward import Reward
 from prefopt.mdp.utilities import by_name, value_of
 from prefopt.order.poset import Bools
 
@@ -25,42 +26,29 @@ class Best(NamedTuple):
 
 
 class Planner:
-    """Backward induction for several objectives at once, a stage at a time, among the choices allowed."""
+    """Plans for several objectives at once, among the choices allowed."""
 
-    def __init__(self, graph: DecisionGraph, leaf_values: np.ndarray, reward: np.ndarray | None = None) -> None:
+    def __init__(self, graph: DecisionGraph, leaf_values: np.ndarray, reward: Reward | None = None) -> None:
         self.graph, self._leaf_values = graph, leaf_values
-        nodes, self._actions = len(graph.nodes), len(graph.mdp.actions)
-        choices = [*(arcs for node in graph.in_floats.moves for arcs in node), graph.in_floats.start]
-        targets, chances = np.array([arc for arcs in choices for arc in arcs]).T
-        columns = np.where(targets < 0, nodes - 1 - targets, targets).astype(np.int64)
-        starts = np.cumsum([0, *map(len, choices)])
-        matrix = sparse.csr_array((chances, columns, starts), shape=(len(choices), nodes + len(graph.leaves)))
-        stages = np.array([node.stage for node in graph.nodes], dtype=int)
-        cuts = np.unique(np.searchsorted(stages, np.arange(1, graph.mdp.horizon + 2))).tolist()
-        self._layers = [(a, b, matrix[a * self._actions : b * self._actions]) for a, b in itertools.pairwise(cuts)][
-            ::-1
-        ]
-        self._start = matrix[[-1]]
-        states = np.array([graph.mdp.state_index[node.state] for node in graph.nodes], dtype=int)
-        self._gains = None if reward is None else reward[stages - 1, states]
         self.sizes = abs(leaf_values).max(axis=0)
-        if self._gains is not None:
-            self.sizes = self.sizes + abs(self._gains).max(axis=(0, 1), initial=0) * graph.mdp.horizon
-        self.everything = np.ones((nodes, self._actions), dtype=bool)
+        self._gains = None
+        if reward is not None:
+            self._gains = graph.at_nodes(replace(reward, table=reward.table.astype(float)).array)
+            self.sizes = self.sizes + abs(self._gains).max(axis=(0, 1), initial=0) * reward.horizon
 
     def best(self, *directions: np.ndarray, allowed: Bools | None = None) -> Best:
         """Maximise each weighting of the objectives in turn, among the policies that are best for those before it."""
-        kept = (self.everything if allowed is None else allowed).copy()
-        values = np.vstack([np.zeros((len(kept), self._leaf_values.shape[1])), self._leaf_values])
-        for start, end, arcs in self._layers:
-            table = (arcs @ values).reshape(end - start, self._actions, -1)
-            if self._gains is not None:
-                table += self._gains[start:end]
-            for weights in directions:
-                worth = np.where(kept[start:end], table @ weights, -np.inf)
-                kept[start:end] = worth >= worth.max(axis=1, keepdims=True) - TIE * (abs(weights) @ self.sizes)
-            values[start:end] = table[np.arange(end - start), kept[start:end].argmax(axis=1)]
-        return Best((self._start @ values)[0], kept)
+        shape = self.graph.node_count, len(self.graph.actions)
+        kept = np.ones(shape, dtype=bool) if allowed is None else allowed.copy()
+        ties = [TIE * (abs(weights) @ self.sizes) for weights in directions]
+
+        def choose(nodes: slice, table: np.ndarray) -> np.ndarray:
+            for weights, tie in zip(directions, ties, strict=True):
+                worth = np.where(kept[nodes], table @ weights, -np.inf)
+                kept[nodes] = worth >= worth.max(axis=1, keepdims=True) - tie
+            return table[np.arange(len(table)), kept[nodes].argmax(axis=1)]
+
+        return Best(np.array(backward_induction(self.graph, self._leaf_values, choose, self._gains)), kept)
 
     def frontier(self, axes: np.ndarray, run: Run, allowed: Bools | None = None) -> list[Best]:
         """The corners, from the best in `axes[0]` to the best in `axes[1]`. Each of the two rows picks an objective."""

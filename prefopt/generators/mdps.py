@@ -10,7 +10,8 @@ from prefopt.arguments import real, whole
 from prefopt.generators.arguments import LARGEST, random_state, require_small
 from prefopt.mdp.instance import Instance
 from prefopt.mdp.model import MDP
-from prefopt.mdp.policy import Policy, Trajectory
+from prefopt.mdp.policy import Policy
+from prefopt.mdp.steps import Trajectory
 
 _HEADINGS = {"east": (1, 0), "north": (0, 1)}
 

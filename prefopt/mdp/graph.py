@@ -1,23 +1,25 @@
-"""Every decision that a policy can face, as an acyclic graph, and backward induction on it.
+"""Every decision that a policy can face, as an acyclic graph with a layer of arrays for each stage.
 
 Preferences over trajectories need a node per history. Preferences over final states, and Markov rewards, need only a
-node per stage and state. The linear programs and the induction treat both alike.
+node per stage and state. `unroll.py` builds each kind, and the linear programs and the induction treat all alike.
 """
 
+import bisect
+import itertools
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from prefopt.mdp.policy import Policy, Trajectory
+import numpy as np
+
+from prefopt.mdp.layer import Layer
+from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import Distribution, Number
-from prefopt.mdp.trajectories import TIMEOUT, branches, require_listable
+from prefopt.mdp.steps import Trajectory
+from prefopt.order.poset import Floats, Ints
 
-if TYPE_CHECKING:
-    from prefopt.mdp.model import MDP
-
-# An arc is (target, probability). A target of 0 or more is a node, and a negative one is leaf ~target.
-Arcs = list[tuple[int, Number]]
+START = -1
 
 
 class Node(NamedTuple):
@@ -26,130 +28,114 @@ class Node(NamedTuple):
     history: Trajectory | None
 
 
-class Plan(NamedTuple):
-    """A best policy and its expected value."""
+class Arcs(NamedTuple):
+    """Arc k leaves choice node · A + action, or START. Its target is a node, or the number of nodes plus a leaf."""
 
-    policy: Policy
-    value: Number
+    choices: Ints
+    targets: Ints
+    chances: Floats
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class DecisionGraph:
-    """`moves[node][action]` are the arcs of a choice. Every arc leads to a later node, or to a leaf."""
+    """Nodes are numbered through the layers, from stage 1. `start` has one choice, which draws the first state.
 
-    mdp: "MDP"
-    start: Arcs = field(default_factory=list)
-    nodes: list[Node] = field(default_factory=list)
-    moves: list[list[Arcs]] = field(default_factory=list)
-    leaves: list[Any] = field(default_factory=list)
+    `states`, `actions`, `leaves` and `histories` say what the numbers stand for, in the user's names.
+    """
+
+    start: Layer
+    layers: list[Layer]
+    states: Sequence[Hashable]
+    actions: Sequence[Hashable]
+    leaves: Sequence[Any]
+    histories: list[Trajectory] | None = None
 
     @cached_property
-    def in_floats(self) -> "DecisionGraph":
-        """The same graph with float probabilities, on which induction is many times faster."""
-        return self.converted(float)
+    def first_node(self) -> list[int]:
+        """Where each layer begins, and then the number of nodes."""
+        return [0, *itertools.accumulate(len(layer.states) for layer in self.layers)]
+
+    @property
+    def node_count(self) -> int:
+        return self.first_node[-1]
 
     @cached_property
-    def arcs(self) -> int:
-        return sum(len(arcs) for node in self.moves for arcs in node)
+    def arc_count(self) -> int:
+        return sum(len(layer.targets) for layer in self.layers)
+
+    def node(self, number: int) -> Node:
+        stage = bisect.bisect_right(self.first_node, number)
+        state = self.layers[stage - 1].states[number - self.first_node[stage - 1]]
+        return Node(stage, self.states[state], self.histories[number] if self.histories else None)
+
+    def at_nodes(self, table: np.ndarray) -> np.ndarray:
+        """From an array (H, S, ...), the entry of each node's stage and state."""
+        if not self.layers:
+            return table[0, :0]
+        stages = np.arange(len(self.layers)).repeat(np.diff(self.first_node))
+        return table[stages, np.concatenate([layer.states for layer in self.layers])]
+
+    @cached_property
+    def arcs(self) -> Arcs:
+        """All arcs in one list, as a linear program needs them."""
+        layers = [self.start, *self.layers]
+        counts = [len(layer.targets) for layer in layers]
+        first_choices = [START, *(first * len(self.actions) for first in self.first_node[:-1])]
+        choices = np.concatenate([layer.choices for layer in layers]) + np.repeat(first_choices, counts)
+        local = np.concatenate([layer.targets for layer in layers])
+        targets = local + np.repeat(self.first_node, counts)
+
+        past_nodes = local - np.repeat([layer.onward for layer in layers], counts)
+        first_ends = np.cumsum([0, *(len(layer.ends) for layer in layers[:-1])]).repeat(counts)
+        leaves, ending = np.concatenate([layer.ends for layer in layers]), past_nodes >= 0
+        targets[ending] = self.node_count + leaves[(first_ends + past_nodes)[ending]]
+        return Arcs(choices, targets, np.concatenate([layer.floats for layer in layers]))
 
     def converted(self, number: Callable[[Number], Any]) -> "DecisionGraph":
-        """The same graph with its probabilities in another type."""
-        moves = [[[(target, number(chance)) for target, chance in arcs] for arcs in node] for node in self.moves]
-        start = [(target, number(chance)) for target, chance in self.start]
-        return DecisionGraph(self.mdp, start, self.nodes, moves, self.leaves)
+        """The same graph with its probabilities in another exact type."""
+        convert = np.frompyfunc(number, 1, 1)
+        twin = {layer: replace(layer, masses=convert(layer.masses)) for layer in {self.start, *self.layers}}
+        return replace(self, start=twin[self.start], layers=[twin[layer] for layer in self.layers])
 
-    def action_values(self, leaf_values: Sequence[Any], reward: Any = None) -> tuple[Number, list[list[Any]]]:
-        """The highest expected value, and each choice's if all later ones are best. `reward` is an array (H, S, A)."""
-        # With the leaves stored backwards after the nodes, a negative target indexes its leaf.
-        values = [*[0] * len(self.nodes), *reversed(leaf_values)]
-        table: list[list[Any]] = [[]] * len(self.nodes)
-        for node in reversed(range(len(self.nodes))):
-            row = [_expectation(arcs, values) for arcs in self.moves[node]]
-            if reward is not None:
-                stage, state, _ = self.nodes[node]
-                gains = reward[stage - 1, self.mdp.state_index[state]].tolist()
-                row = [value + gain for value, gain in zip(row, gains, strict=True)]
-            table[node], values[node] = row, max(row)
-        return _expectation(self.start, values), table
-
-    def plan(self, leaf_values: Sequence[Any], reward: Any = None) -> Plan:
-        """Among equally good actions, the first is taken."""
-        value, table = self.action_values(leaf_values, reward)
-        return Plan(self.policy(lambda node: self.best_action(table[node])), value)
-
-    def best_action(self, values: list[Any]) -> Distribution:
-        return {self.mdp.actions[values.index(max(values))]: 1}
+    def follow(self, choose: Callable[[int], int]) -> tuple[list[tuple[int, int, Any]], dict[int, Any]]:
+        """What a deterministic policy does: each (node, action, probability), and the probability of each leaf."""
+        plays, width = [], len(self.actions)
+        leaves: dict[int, Any] = {}
+        chosen: list[tuple[int, Any]] = [(0, 1)]
+        for layer, next_first in zip([self.start, *self.layers], self.first_node, strict=True):
+            reach: dict[int, Any] = {}
+            for choice, mass in chosen:
+                for target, chance in layer.arcs_of(choice):
+                    reach[target] = reach[target] + mass * chance if target in reach else mass * chance
+            chosen = []
+            for target, mass in sorted(reach.items()):
+                if target < layer.onward:
+                    action = choose(next_first + target)
+                    plays.append((next_first + target, action, mass))
+                    chosen.append((target * width + action, mass))
+                else:
+                    leaf = layer.ends.item(target - layer.onward)
+                    leaves[leaf] = leaves.get(leaf, 0) + mass
+        return plays, leaves
 
     def policy(self, choose: Callable[[int], Distribution]) -> Policy:
         """The policy that makes these choices. It has rules only for the nodes that it reaches."""
-        reached = {target for target, _ in self.start}
-        by_stage: dict[tuple[int, Hashable], Distribution] = {}
-        by_history = {}
-        for node, (stage, state, history) in enumerate(self.nodes):
-            if node in reached:
-                rule = choose(node)
+        number_of, width = {action: number for number, action in enumerate(self.actions)}, len(self.actions)
+        by_stage: dict[tuple[int, Hashable], Any] = {}
+        by_history: dict[tuple[Any, Hashable], Any] = {}
+        reached = {target for target, _ in self.start.arcs_of(0)}
+        for stage, (layer, first) in enumerate(zip(self.layers, self.first_node, strict=False), 1):
+            # Targets past the layer's nodes are leaves.
+            nodes, reached = sorted(node for node in reached if node < len(layer.states)), set()
+            for node in nodes:
+                rule, state = choose(first + node), self.states[layer.states.item(node)]
                 for action in rule:
-                    reached.update(target for target, _ in self.moves[node][self.mdp.action_index[action]])
+                    for target, _ in layer.arcs_of(node * width + number_of[action]):
+                        reached.add(target)
+                # A policy takes a bare action far faster than a distribution, which it must check.
+                choice = next(iter(rule)) if len(rule) == 1 else rule
                 # The first rule for a stage and state serves every history that agrees with it.
-                if by_stage.setdefault((stage, state), rule) != rule:
-                    by_history[history, state] = rule
+                if by_stage.setdefault((stage, state), choice) != choice:
+                    assert self.histories
+                    by_history[self.histories[first + node], state] = choice
         return Policy(by_stage=by_stage, by_history=by_history)
-
-
-def _expectation(arcs: Arcs, values: list[Any]) -> Any:
-    if len(arcs) == 1:
-        return values[arcs[0][0]]
-    return sum(chance * values[target] for target, chance in arcs)
-
-
-def history_tree(mdp: "MDP", check: Callable[[], object] = lambda: None) -> DecisionGraph:
-    """A node per history. The leaves are the feasible trajectories. `check` may raise to end the work."""
-    require_listable(mdp)
-    graph = DecisionGraph(mdp)
-
-    def target(history: Trajectory, state: Hashable) -> int:
-        if state is TIMEOUT or state in mdp.terminal:
-            graph.leaves.append(history if state is TIMEOUT else (*history, (state,)))
-            return -len(graph.leaves)
-        graph.nodes.append(Node(len(history) + 1, state, history))
-        return len(graph.nodes) - 1
-
-    graph.start = [(target((), state), chance) for state, chance in mdp.initial.items()]
-    onward: dict[tuple[int, Hashable], list[tuple[Trajectory, Distribution]]] = {}
-    for stage, state, history in graph.nodes:
-        assert history is not None
-        check()
-        if (stage, state) not in onward:
-            onward[stage, state] = [(((state, action),), branches(mdp, stage, state, action)) for action in mdp.actions]
-        graph.moves.append(
-            [
-                [(target(history + step, following), chance) for following, chance in chances.items()]
-                for step, chances in onward[stage, state]
-            ]
-        )
-    return graph
-
-
-def state_graph(mdp: "MDP") -> DecisionGraph:
-    """A node per reachable stage and state. The leaves are the reachable final states."""
-    graph = DecisionGraph(mdp)
-    known: dict[tuple[int, Hashable], int] = {}
-
-    def target(stage: int, state: Hashable) -> int:
-        final = state in mdp.terminal or stage > mdp.horizon
-        key = (0 if final else stage, state)
-        if key not in known:
-            if final:
-                graph.leaves.append(state)
-            else:
-                graph.nodes.append(Node(stage, state, None))
-            known[key] = -len(graph.leaves) if final else len(graph.nodes) - 1
-        return known[key]
-
-    graph.start = [(target(1, state), chance) for state, chance in mdp.initial.items()]
-    for stage, state, _ in graph.nodes:
-        rows = (mdp.next_states(stage, state, action) for action in mdp.actions)
-        graph.moves.append(
-            [[(target(stage + 1, following), chance) for following, chance in row.items()] for row in rows]
-        )
-    return graph

@@ -10,13 +10,16 @@ import numpy as np
 import pandas as pd
 
 from prefopt.errors import InputError, PrefoptWarning, listing
-from prefopt.mdp.graph import Plan
-from prefopt.mdp.model import MDP, reward_table
-from prefopt.mdp.policy import Policy, Trajectory
-from prefopt.mdp.preferences import Outcomes, Subject, Trajectories
+from prefopt.mdp.dynamics import reward_shape
+from prefopt.mdp.model import MDP
+from prefopt.mdp.planning import Plan, as_values, best_plan
+from prefopt.mdp.policy import Policy
+from prefopt.mdp.preferences import NamedTrajectories, Outcomes, Subject, subject_from
 from prefopt.mdp.probability import Distribution, Number, as_mapping, require_known
-from prefopt.mdp.steps import as_array
-from prefopt.mdp.utilities import by_name, exact_returns, value_of
+from prefopt.mdp.reward import Reward
+from prefopt.mdp.steps import Trajectory
+from prefopt.mdp.trajectories import Trajectories
+from prefopt.mdp.utilities import by_name, utility_rows, value_of
 from prefopt.order.poset import Ints, Poset
 from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.order.quotient import Quotient
@@ -49,7 +52,7 @@ class Instance:
             raise InputError("Say what the order's items are, with trajectories= or outcomes=.")
         quotient_of(order)
         self._begin(mdp, policies)
-        self._adopt(_subject(mdp, trajectories, outcomes), order)
+        self._adopt(subject_from(mdp, trajectories, outcomes), order)
 
     @classmethod
     def from_utility(
@@ -67,7 +70,7 @@ class Instance:
         """
         instance = cls.__new__(cls)
         instance._begin(mdp, policies)
-        instance._score(_subject(mdp, trajectories, outcomes), utility)
+        instance._score(subject_from(mdp, trajectories, outcomes), utility)
         return instance
 
     @classmethod
@@ -75,7 +78,8 @@ class Instance:
         """The Pareto order of the returns of a reward (S, A), (H, S, A) or (H, S, A, m). It is built on first use."""
         instance = cls.__new__(cls)
         instance._begin(mdp, policies)
-        instance.reward = reward_table(mdp, reward)
+        instance._reward = Reward.of(reward, reward_shape(mdp))
+        instance.reward = instance._reward.array
         return instance
 
     @cached_property
@@ -94,7 +98,9 @@ class Instance:
     @property
     def trajectories(self) -> dict[Hashable, Trajectory] | None:
         subject = subject_of(self)
-        return {item: subject.steps[item] for item in self.order.items} if isinstance(subject, Trajectories) else None
+        return (
+            {item: subject.steps[item] for item in self.order.items} if isinstance(subject, NamedTrajectories) else None
+        )
 
     @property
     def outcomes(self) -> dict[Hashable, tuple[Hashable, ...]] | None:
@@ -107,9 +113,7 @@ class Instance:
 
     def trajectory_array(self) -> Ints:
         """The named trajectories as `fit_reward` takes them: (N, H, 2), in the order of `order.items`."""
-        if (named := self.trajectories) is None:
-            raise InputError(OVER_OUTCOMES)
-        return as_array(self.mdp, list(named.values()))
+        return named_trajectories(self).array()
 
     def distribution(self, policy: str | Policy) -> Distribution:
         """The probability of each named item, and of each unnamed one that the policy can produce."""
@@ -131,7 +135,7 @@ class Instance:
         leaf_values = [value_of(values, key) for key in subject.leaf_keys]
         if any(np.size(value) != 1 for value in leaf_values):
             raise InputError("This utility has several objectives. Weight them into one: utility @ weights.")
-        return subject.graph.plan([np.ravel(value).tolist()[0] for value in leaf_values])
+        return best_plan(subject.graph, as_values([np.ravel(value).tolist()[0] for value in leaf_values]))
 
     def __repr__(self) -> str:
         return f"<Instance on {self.mdp!r} with the policies {list(self.policies)}>"
@@ -141,6 +145,7 @@ class Instance:
             raise InputError(f"Expected an MDP, not a {type(mdp).__name__}. From from_gymnasium's answer, take .mdp.")
         self.mdp, self.policies = mdp, dict(as_mapping(policies, "policies", "{name: Policy}"))
         self.reward: np.ndarray | None = None
+        self._reward: Reward | None = None
         self._utility: pd.DataFrame | None = None
         self._subject: Subject | None = None
         for name, policy in self.policies.items():
@@ -150,28 +155,18 @@ class Instance:
                 raise InputError(f"Policy {name!r}: {error}") from None
 
     def _adopt(self, subject: Subject, order: Preorder) -> None:
-        names, items = dict.fromkeys(subject.names), set(order.items)
-        for item in order.items:
-            require_known(item, names, subject.noun, "In the preferences")
-        if missing := [name for name in names if name not in items]:
-            raise InputError(f"The order leaves out {listing(missing)}. Build it with items= listing every name.")
-        if len(subject.impossible) == len(names):
-            raise InputError("None of the named trajectories can occur. Check them against the transitions.")
+        subject.require_ordered_by(order)
         if subject.impossible:
             message = f"{listing(subject.impossible)} cannot occur. What they imply is kept, and they are left out."
             warnings.warn(message, PrefoptWarning, stacklevel=3)
         self._subject, self._stated = subject, order
 
     def _score(self, subject: Subject, utility: Any) -> None:
-        if callable(utility) and isinstance(subject, Trajectories):
+        if callable(utility) and isinstance(subject, NamedTrajectories):
             values = {name: utility(steps) for name, steps in subject.steps.items()}
         else:
             values = by_name(utility)
-        rows = {name: np.ravel(value_of(values, name)).tolist() for name in dict.fromkeys([*subject.names, *values])}
-        if len(lengths := {len(row): name for name, row in rows.items()}) > 1:
-            raise InputError(f"The utilities of {listing(lengths.values())} differ in length. Make them equally long.")
-        index = pd.Index(list(rows), dtype=object, tupleize_cols=False)
-        self._utility = pd.DataFrame(list(rows.values()), index=index).rename(columns=lambda k: f"u{k + 1}")
+        self._utility = utility_rows(values, subject.names)
         self._adopt(subject, Preorder.from_scores(self._utility))
 
     @cached_property
@@ -189,11 +184,19 @@ def subject_of(instance: Instance) -> Subject:
     if not isinstance(instance, Instance):
         raise InputError(f"Expected an Instance, not a {type(instance).__name__}. Read one with read_instance.")
     if instance._subject is None:
-        subject = Trajectories(instance.mdp, None)
-        returns = exact_returns(np.asarray(instance.reward), as_array(instance.mdp, list(subject.name_of)))
+        subject = NamedTrajectories(instance.mdp, None)
+        assert instance._reward is not None
+        returns = instance._reward.exact_returns(Trajectories.from_steps(instance.mdp, list(subject.name_of)))
         instance._score(subject, dict(zip(subject.names, returns, strict=True)))
     assert instance._subject is not None
     return instance._subject
+
+
+def named_trajectories(instance: Instance) -> Trajectories:
+    """In the order of `order.items`."""
+    if (named := instance.trajectories) is None:
+        raise InputError(OVER_OUTCOMES)
+    return Trajectories.from_steps(instance.mdp, list(named.values()))
 
 
 def stated_order(instance: Instance) -> Preorder:
@@ -218,13 +221,3 @@ def policy_of(instance: Instance, policy: str | Policy) -> Policy:
 def unnamed_mass(instance: Instance, distribution: Distribution) -> Number:
     """`Instance.distribution` lists the named items first."""
     return sum(list(distribution.values())[len(instance.order) :], Fraction(0))
-
-
-def _subject(mdp: MDP, trajectories: Mapping[Any, Any] | None, outcomes: Mapping[Any, Any] | None) -> Subject:
-    if trajectories is not None and outcomes is not None:
-        raise InputError("Preferences are over trajectories or over outcomes. Give one of the two.")
-    if outcomes is not None:
-        return Outcomes(mdp, as_mapping(outcomes, "outcomes", "{name: states}"))
-    return Trajectories(
-        mdp, None if trajectories is None else as_mapping(trajectories, "trajectories", "{name: steps}")
-    )

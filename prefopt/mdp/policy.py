@@ -2,16 +2,15 @@
 
 import numbers
 from collections.abc import Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from fractions import Fraction
+from typing import Any
 
 from prefopt.errors import InputError
+from prefopt.mdp.dynamics import Dynamics
 from prefopt.mdp.probability import Distribution, as_distribution, as_mapping, exactly, is_exact, require_known
+from prefopt.mdp.steps import Trajectory
 
-if TYPE_CHECKING:
-    from prefopt.mdp.model import MDP
-
-# Steps are (state, action), and a trajectory that ends in a terminal state has (state,) last.
-Trajectory = tuple[tuple[Hashable, ...], ...]
+_CERTAIN = Fraction(1)
 
 
 class Policy:
@@ -77,7 +76,7 @@ def with_exact_rules(policy: Policy) -> Policy:
     return Policy(rules, by_stage=by_stage, by_history=by_history)
 
 
-def require_names(policy: Policy, mdp: "MDP") -> None:
+def require_names(policy: Policy, mdp: Dynamics) -> None:
     """Refuse a rule whose states, actions or stage the MDP does not have."""
     if not isinstance(policy, Policy):
         raise InputError(f"Expected a Policy, not {policy!r}. Make one with Policy({{state: action}}).")
@@ -105,9 +104,10 @@ def _choices(rules: Any, name: str, key_form: str) -> dict[Any, Distribution]:
 
 
 def _choice(choice: Any, key: object) -> Distribution:
-    masses = {choice: 1} if isinstance(choice, Hashable) else choice
+    if isinstance(choice, Hashable):
+        return {choice: _CERTAIN}
     try:
-        return as_distribution(masses, "")
+        return as_distribution(choice, "")
     except InputError as error:
         # The place is spelled out only on failure, since a history can be long.
         raise InputError(f"The policy's rule for {key!r}{error}") from None

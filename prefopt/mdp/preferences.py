@@ -6,12 +6,14 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from prefopt.errors import InputError
-from prefopt.mdp.graph import DecisionGraph, history_tree, state_graph
+from prefopt.errors import InputError, listing
+from prefopt.mdp.graph import DecisionGraph
 from prefopt.mdp.model import MDP
-from prefopt.mdp.policy import Policy, Trajectory
-from prefopt.mdp.probability import Number, exactly, require_known
-from prefopt.mdp.steps import RESERVED, canonical_key, checked_trajectory, is_feasible
+from prefopt.mdp.policy import Policy
+from prefopt.mdp.probability import Number, as_mapping, exactly, require_known
+from prefopt.mdp.steps import RESERVED, Trajectory, canonical_key, checked_trajectory, is_feasible
+from prefopt.mdp.unroll import history_tree, state_graph
+from prefopt.order.preorder import Preorder
 
 
 class Subject(ABC):
@@ -43,6 +45,16 @@ class Subject(ABC):
         check()
         _ = self.graph
 
+    def require_ordered_by(self, order: Preorder) -> None:
+        """Refuse an order whose items are not exactly these names."""
+        names, items = dict.fromkeys(self.names), set(order.items)
+        for item in order.items:
+            require_known(item, names, self.noun, "In the preferences")
+        if missing := [name for name in names if name not in items]:
+            raise InputError(f"The order leaves out {listing(missing)}. Build it with items= listing every name.")
+        if len(self.impossible) == len(names):
+            raise InputError("None of the named trajectories can occur. Check them against the transitions.")
+
     def key(self, leaf: Any) -> Hashable:
         name = self.name_of.get(leaf)
         return self.reserved_key(leaf) if name is None else name
@@ -70,7 +82,7 @@ class Subject(ABC):
             raise InputError(f"{self.name_of[leaf]!r} and {name!r} {clash}.")
 
 
-class Trajectories(Subject):
+class NamedTrajectories(Subject):
     noun = "trajectory"
 
     def __init__(self, mdp: MDP, named: Mapping[Any, Any] | None) -> None:
@@ -134,3 +146,13 @@ class Outcomes(Subject):
 
     def reserved_key(self, leaf: Any) -> str:
         return canonical_key(((leaf,),))
+
+
+def subject_from(mdp: MDP, trajectories: Mapping[Any, Any] | None, outcomes: Mapping[Any, Any] | None) -> Subject:
+    if trajectories is not None and outcomes is not None:
+        raise InputError("Preferences are over trajectories or over outcomes. Give one of the two.")
+    if outcomes is not None:
+        return Outcomes(mdp, as_mapping(outcomes, "outcomes", "{name: states}"))
+    return NamedTrajectories(
+        mdp, None if trajectories is None else as_mapping(trajectories, "trajectories", "{name: steps}")
+    )

@@ -8,6 +8,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+
 from prefopt.errors import InputError, listing
 
 Number = Fraction | float
@@ -65,6 +67,13 @@ def as_mapping(value: Any, name: str, form: str) -> Mapping[Any, Any]:
     if value is not None and not hasattr(value, "items"):
         raise InputError(f"{name} must be a mapping, not a {type(value).__name__}. Write it as {form}.")
     return {} if value is None else dict(value.items())
+
+
+def rectangular(values: Any, name: str) -> np.ndarray:
+    try:
+        return np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} has rows of different lengths. Make them equally long.") from None
 
 
 def is_exact(values: Iterable[Number]) -> bool:

@@ -1,26 +1,25 @@
-"""One trajectory as its steps: whether it is well formed and can occur, its reserved name, and its array form."""
+"""One trajectory as its steps: whether it is well formed and can occur, and its reserved name."""
 
 import functools
 import json
 import re
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from prefopt.errors import InputError
-from prefopt.mdp.policy import Trajectory
+from prefopt.mdp.dynamics import TIMEOUT, Dynamics, branches
 from prefopt.mdp.probability import require_known
-from prefopt.mdp.trajectories import TIMEOUT, branches
-from prefopt.order.poset import Ints
 
-if TYPE_CHECKING:
-    from prefopt.mdp.model import MDP
+# A step is (state, action), by name or by number. A trajectory that ends in a terminal state has (state,) last.
+Step = tuple[Any, ...]
+Trajectory = tuple[Step, ...]
 
 RESERVED = "@"
 
 
-def checked_trajectory(mdp: "MDP", steps: Sequence[Sequence[Hashable]], place: str) -> Trajectory:
+def checked_trajectory(mdp: Dynamics, steps: Sequence[Sequence[Hashable]], place: str) -> Trajectory:
     """A well-formed trajectory of this MDP, which may still have probability 0."""
     if isinstance(steps, np.ndarray):
         steps = steps.tolist()
@@ -42,7 +41,7 @@ def checked_trajectory(mdp: "MDP", steps: Sequence[Sequence[Hashable]], place: s
     return tuple(map(tuple, steps))
 
 
-def is_feasible(mdp: "MDP", trajectory: Trajectory) -> bool:
+def is_feasible(mdp: Dynamics, trajectory: Trajectory) -> bool:
     possible = mdp.initial
     for stage, (state, *action) in enumerate(trajectory, 1):
         if state not in possible:
@@ -67,13 +66,3 @@ def _step_key(step: tuple[Hashable, ...]) -> str:
     return ":".join(
         text if re.fullmatch(r"[\w.-]+", text) else json.dumps(text, ensure_ascii=False) for text in map(str, step)
     )
-
-
-def as_array(mdp: "MDP", trajectories: Sequence[Trajectory]) -> Ints:
-    """The integer array (N, H, 2) of (state, action), with -1 after termination."""
-    array = np.full((len(trajectories), mdp.horizon, 2), -1, dtype=np.int32)
-    states, actions = mdp.state_index, mdp.action_index
-    for row, trajectory in zip(array, trajectories, strict=True):
-        if moves := [(states[step[0]], actions[step[1]]) for step in trajectory if len(step) == 2]:
-            row[: len(moves)] = moves
-    return array

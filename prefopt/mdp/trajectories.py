@@ -1,110 +1,133 @@
-"""Forward passes over an MDP: counting and listing trajectories, and what a policy does."""
+"""Many trajectories in one array, and the ways into it from the forms in which users give them."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from prefopt import limits
-from prefopt.mdp.policy import Policy, Trajectory, require_names, rule_at
-from prefopt.mdp.probability import Distribution, Number
+from prefopt.arguments import whole
+from prefopt.errors import InputError
+from prefopt.mdp.dynamics import Dynamics
+from prefopt.mdp.steps import Trajectory
+from prefopt.order.poset import Ints
 
-if TYPE_CHECKING:
-    from prefopt.mdp.model import MDP
-
-# Marks the branch on which the horizon ends the episode. Its final state is no part of the trajectory.
-TIMEOUT = object()
-Occupancy = dict[tuple[int, Hashable, Hashable], Number]
+ENDED = -1
 
 
-def branches(mdp: "MDP", stage: int, state: Hashable, action: Hashable) -> Distribution:
-    """The ways a trajectory goes on: next states, with all that are not terminal as one at the last stage."""
-    following = mdp.next_states(stage, state, action)
-    if stage < mdp.horizon:
-        return following
-    endings = {target: mass for target, mass in following.items() if target in mdp.terminal}
-    if len(endings) < len(following):
-        endings[TIMEOUT] = sum(mass for target, mass in following.items() if target not in mdp.terminal)
-    return endings
+@dataclass(frozen=True, eq=False)
+class Trajectories:
+    """`cells` has a row per trajectory and a column per stage. The cell of (s, a) is s·A + a.
 
+    A trajectory may be of any length up to the horizon, and its row holds ENDED after its last move.
 
-def count(mdp: "MDP") -> int:
-    """The feasible trajectories. Since it visits every reachable choice, it also finds any missing transition."""
-    ways: dict[Hashable, int] = dict.fromkeys(mdp.initial, 1)
-    ended = 0
-    for stage in range(1, mdp.horizon + 1):
-        following: dict[Hashable, int] = defaultdict(int)
-        for state, number in ways.items():
-            if state in mdp.terminal:
-                ended += number
-                continue
-            for action in mdp.actions:
-                for target in branches(mdp, stage, state, action):
-                    following[target] += number
-        ways = following
-    return ended + sum(ways.values())
-
-
-def require_listable(mdp: "MDP") -> None:
-    limits.TRAJECTORIES.require(mdp.count_trajectories(), "This MDP has")
-    limits.TRAJECTORY_STEPS.require(mdp.count_trajectories() * mdp.horizon, "This MDP has up to")
-
-
-def enumerate_all(mdp: "MDP") -> list[Trajectory]:
-    require_listable(mdp)
-    return [trajectory for trajectory, _ in _walk(mdp, None)]
-
-
-def distribution(mdp: "MDP", policy: Policy) -> dict[Trajectory, Number]:
-    require_names(policy, mdp)
-    require_listable(mdp)
-    return dict(_walk(mdp, policy))
-
-
-def _walk(mdp: "MDP", policy: Policy | None) -> Iterator[tuple[Trajectory, Any]]:
-    """Trajectories in lexicographic order, with their probabilities under the policy if there is one."""
-    # Every trajectory points to the same few step tuples, which keeps a million of them small.
-    onward: dict[tuple[int, Hashable, Hashable], tuple[Trajectory, Distribution]] = {}
-    stack: list[tuple[Trajectory, Hashable, Any]] = [((), s, p) for s, p in reversed(mdp.initial.items())]
-    while stack:
-        history, state, mass = stack.pop()
-        if state is TIMEOUT or state in mdp.terminal:
-            yield (history if state is TIMEOUT else (*history, (state,))), mass
-            continue
-        stage = len(history) + 1
-        rule = rule_at(policy, stage, state, history) if policy else None
-        for action in reversed(rule or mdp.actions):
-            if (stage, state, action) not in onward:
-                onward[stage, state, action] = ((state, action),), branches(mdp, stage, state, action)
-            step, following = onward[stage, state, action]
-            longer, chosen = history + step, mass * rule[action] if rule else None
-            for target, chance in reversed(following.items()):
-                stack.append((longer, target, chosen if chosen is None or chance == 1 else chosen * chance))
-
-
-def occupancy(mdp: "MDP", policy: Policy) -> tuple[Occupancy, Distribution]:
-    """The probability of each (stage, state, action), and of each final state.
-
-    A history is told apart from the others only while some rule of the policy may still depend on it.
+    >>> batch = Trajectories.from_array([[(0, 1), (1, 0)], [(1, 1), (-1, -1)]], 2)
+    >>> batch.cells.tolist(), batch.steps()
+    ([[1, 2], [3, -1]], [((0, 1), (1, 0)), ((1, 1),)])
     """
-    require_names(policy, mdp)
-    watched: set[Trajectory] = set()
-    for history, _ in policy.by_history:
-        while history not in watched:
-            watched.add(history)
-            history = history[:-1]
-    visits: Occupancy = defaultdict(int)
-    final: Distribution = defaultdict(int)
-    layer: dict[tuple[Trajectory | None, Hashable], Number] = {((), state): mass for state, mass in mdp.initial.items()}
-    for stage in range(1, mdp.horizon + 2):
-        following: dict[tuple[Trajectory | None, Hashable], Number] = defaultdict(int)
-        for (known, state), mass in layer.items():
-            if state in mdp.terminal or stage > mdp.horizon:
-                final[state] += mass
-                continue
-            for action, share in rule_at(policy, stage, state, known).items():
-                visits[stage, state, action] += (chosen := mass * share)
-                longer = None if known is None else (*known, (state, action))
-                for target, chance in mdp.next_states(stage, state, action).items():
-                    following[longer if longer in watched else None, target] += chosen * chance
-        layer = following
-    return dict(visits), dict(final)
+
+    cells: Ints
+    states: int
+    actions: int
+
+    @classmethod
+    def from_steps(cls, mdp: Dynamics, trajectories: Sequence[Trajectory]) -> "Trajectories":
+        """From well-formed trajectories in the MDP's own names."""
+        cells = np.full((len(trajectories), mdp.horizon), ENDED, dtype=np.int32)
+        states, actions, width = mdp.state_index, mdp.action_index, len(mdp.actions)
+        for row, trajectory in zip(cells, trajectories, strict=True):
+            moves = [states[step[0]] * width + actions[step[1]] for step in trajectory if len(step) == 2]
+            row[: len(moves)] = moves
+        return cls(cells, len(states), width)
+
+    @classmethod
+    def from_array(
+        cls, array: Any, count: int, states: int | None = None, actions: int | None = None
+    ) -> "Trajectories":
+        """From a user's integers (count, H, 2), with -1 after the end. The sizes default to the least that will do."""
+        steps = _checked_steps(array, count)
+        state, action = steps[..., 0], steps[..., 1]
+        states, actions = _extent("states", states, state), _extent("actions", actions, action)
+        limits.DECISIONS.require(steps.shape[1] * states * actions, "A reward for these trajectories has")
+        cells = state.astype(np.int32) * np.int32(actions) + action.astype(np.int32)
+        # A step of (-1, -1) comes out below ENDED.
+        return cls(np.maximum(cells, ENDED, out=cells), states, actions)
+
+    @classmethod
+    def from_pairs(
+        cls, pairs: Iterable[Sequence[Any]], shape: tuple[int, int, int]
+    ) -> tuple["Trajectories", "Trajectories"]:
+        """The two sides of a user's comparisons, in numbered steps, for a reward of shape (H, S, A)."""
+        horizon, states, actions = shape
+        remedy = f"give two trajectories, each of {horizon} (state, action) pairs of whole numbers"
+        try:
+            steps = np.array([(pair[0], pair[1]) for pair in pairs])
+        except (TypeError, ValueError, LookupError) as error:
+            raise InputError(f"A comparison is malformed; {remedy}.") from error
+        if not len(steps):
+            steps = np.zeros((0, 2, horizon, 2), dtype=np.int64)
+        if steps.shape[1:] != (2, horizon, 2) or steps.dtype.kind not in "iu":
+            raise InputError(f"A comparison is malformed; {remedy}.")
+        outside = ((steps < 0) | (steps >= (states, actions))).any(axis=(1, 2, 3))
+        if outside.any():
+            raise InputError(
+                f"Comparison {outside.argmax()} leaves the {states} states and {actions} actions; number both from 0."
+            )
+        cells = steps[..., 0].astype(np.int64) * actions + steps[..., 1].astype(np.int64)
+        return cls(cells[:, 0], states, actions), cls(cells[:, 1], states, actions)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def horizon(self) -> int:
+        return self.cells.shape[1]
+
+    def steps(self) -> list[Trajectory]:
+        """Each trajectory as its numbered (state, action) steps."""
+        step_of = [divmod(cell, self.actions) for cell in range(self.states * self.actions)]
+        rows = self.cells.tolist()
+        if self.cells.min(initial=0) == ENDED:
+            rows = [[cell for cell in row if cell != ENDED] for row in rows]
+        return [tuple(map(step_of.__getitem__, row)) for row in rows]
+
+    def array(self) -> Ints:
+        """The integers (N, H, 2) that `from_array` takes."""
+        steps = np.stack(np.divmod(self.cells, self.actions), axis=-1)
+        steps[self.cells == ENDED] = -1
+        return steps
+
+
+def _checked_steps(trajectories: Any, count: int) -> Ints:
+    try:
+        steps = np.asarray(trajectories)
+    except ValueError as error:
+        raise InputError("The trajectories differ in length. Pad each with (-1, -1) after it ends.") from error
+    if steps.ndim != 3 or steps.shape[2] != 2 or not steps.shape[1] or steps.dtype.kind not in "iu":
+        raise InputError(
+            f"The trajectories are {steps.dtype} of shape {steps.shape}. Give integers of shape (N, H, 2): "
+            "a state and an action at each stage."
+        )
+    if len(steps) != count:
+        raise InputError(
+            f"There are {len(steps):,} trajectories for {count:,} items. Give one per item, in their order."
+        )
+    if steps.min() < 0:
+        over = steps[..., 1] < 0
+        broken = (steps < -1).any(axis=(1, 2)) | ((steps[..., 0] < 0) & ~over).any(axis=1)
+        broken |= (over[:, :-1] & ~over[:, 1:]).any(axis=1)
+        if broken.any():
+            raise InputError(
+                f"Trajectory {broken.argmax()} has a stray negative entry. Use -1 only after it has ended."
+            )
+        # A terminal state listed with no action earns nothing.
+        return np.where(over[..., None], -1, steps)
+    return steps
+
+
+def _extent(name: str, given: int | None, used: Ints) -> int:
+    needed = max(int(used.max()) + 1, 1)
+    if given is not None and whole(name, given, 0) < needed:
+        raise InputError(f"{name} is {given!r}, but the trajectories need at least {needed}. Raise it or leave it out.")
+    return int(given or needed)

@@ -1,28 +1,13 @@
-"""Utilities by name: as users give them, and as the returns of a reward."""
+"""Utilities by name, as users give them."""
 
-import functools
-import math
-from collections.abc import Hashable, Mapping
-from fractions import Fraction
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from prefopt.errors import InputError
-from prefopt.mdp.probability import as_number, to_fraction
-from prefopt.order.poset import Ints
-
-
-def exact_returns(reward: np.ndarray, steps: Ints) -> np.ndarray:
-    """Summed exactly, so that the same rewards in another sequence give a tie."""
-    exact = np.frompyfunc(to_fraction, 1, 1)(reward)
-    scale = math.lcm(*{value.denominator for value in exact.flat})
-    whole = np.frompyfunc(lambda value: int(value * scale), 1, 1)(exact)
-    total = np.zeros((len(steps), reward.shape[-1]), dtype=object)
-    for stage, (states, actions) in enumerate(steps.transpose(1, 2, 0)):
-        total[states >= 0] += whole[stage, states[states >= 0], actions[states >= 0]]
-    return np.asarray(np.frompyfunc(functools.cache(lambda value: Fraction(value, scale)), 1, 1)(total))
+from prefopt.errors import InputError, listing
+from prefopt.mdp.probability import as_number
 
 
 def by_name(utility: Any) -> dict[Hashable, Any]:
@@ -42,3 +27,12 @@ def value_of(values: dict[Hashable, Any], name: Hashable) -> Any:
             raise InputError(f"The utility of {name!r} is empty. Give a number for each objective.")
         return np.array([as_number(entry, f"The utility of {name!r}") for entry in value], dtype=object)
     return as_number(value, f"The utility of {name!r}")
+
+
+def utility_rows(values: dict[Hashable, Any], names: Iterable[Hashable]) -> pd.DataFrame:
+    """A row for each of the names, which must all have a value, and then for any other value."""
+    rows = {name: np.ravel(value_of(values, name)).tolist() for name in dict.fromkeys([*names, *values])}
+    if len(lengths := {len(row): name for name, row in rows.items()}) > 1:
+        raise InputError(f"The utilities of {listing(lengths.values())} differ in length. Make them equally long.")
+    index = pd.Index(list(rows), dtype=object, tupleize_cols=False)
+    return pd.DataFrame(list(rows.values()), index=index).rename(columns=lambda k: f"u{k + 1}")

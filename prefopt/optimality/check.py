@@ -3,7 +3,10 @@
 from collections.abc import Hashable, Mapping
 from typing import Any
 
+import numpy as np
+
 from prefopt.mdp.instance import Instance, subject_of, whole_order
+from prefopt.mdp.planning import action_values
 from prefopt.mdp.probability import Distribution, Number
 from prefopt.order.utilities import is_strictly_monotone
 
@@ -18,7 +21,7 @@ def regret(instance: Instance, distribution: Distribution, utility: Mapping[Hash
         return None
     subject = subject_of(instance)
     in_floats = any(isinstance(value, float) for value in utility.values())
-    graph = subject.graph.in_floats if in_floats else subject.graph
-    best = graph.action_values([utility[key] for key in subject.leaf_keys])[0]
+    leaf_values = np.array([utility[key] for key in subject.leaf_keys], dtype=float if in_floats else object)
+    best = action_values(subject.graph, leaf_values)[0]
     own = sum((float(mass) if in_floats else mass) * utility[key] for key, mass in distribution.items() if mass)
     return max(best - own, 0) / (max(utility.values()) - min(utility.values()) or 1)

@@ -19,6 +19,7 @@ from flint import fmpq
 
 from prefopt.backends.run import Run
 from prefopt.mdp.instance import Instance, subject_of, whole_order
+from prefopt.mdp.planning import action_values
 from prefopt.mdp.policy import Policy, with_exact_rules
 from prefopt.mdp.probability import Distribution, to_fraction
 from prefopt.order.preorder import item_positions, quotient_of
@@ -86,23 +87,15 @@ class ExactProgram:
         steps = duals[covers[:, 0]] - duals[covers[:, 1]]
         if len(steps) and steps.min() < 1:
             return _Column(covers[steps.argmin()].tolist(), np.array([1, -1], dtype=object), gain=1)
-        self._work += self._graph.arcs
-        best, values = self._graph.action_values(duals[self._leaf_class].tolist())
+        self._work += self._graph.arc_count
+        best, values = action_values(self._graph, duals[self._leaf_class])
         return self._greedy(values) if best > duals[:-1] @ self._own + duals[-1] else None
 
-    def _greedy(self, values: list[list[Any]]) -> _Column:
-        graph, plays = self._graph, []
-        # With the leaves stored backwards after the nodes, a negative target indexes its leaf.
-        reach: list[Any] = [0] * (len(graph.nodes) + len(graph.leaves))
-        for target, chance in graph.start:
-            reach[target] += chance
-        for node, row in enumerate(values):
-            if mass := reach[node]:
-                plays.append((node, action := row.index(max(row)), mass))
-                for target, chance in graph.moves[node][action]:
-                    reach[target] += mass * chance
+    def _greedy(self, values: np.ndarray) -> _Column:
+        plays, leaves = self._graph.follow(lambda node: int(values[node].argmax()))
         entries = np.append(self._own, fmpq(1))
-        np.subtract.at(entries, self._leaf_class, np.array(reach[len(graph.nodes) :][::-1], dtype=object))
+        for leaf, mass in leaves.items():
+            entries[self._leaf_class[leaf]] -= mass
         rows = np.flatnonzero(entries)
         return _Column(rows.tolist(), entries[rows], plays=tuple(plays))
 
@@ -135,7 +128,7 @@ class ExactProgram:
 
         def choose(node: int) -> Distribution:
             total = sum(plays[node].values())
-            return {self._graph.mdp.actions[action]: _fraction(mass / total) for action, mass in plays[node].items()}
+            return {self._graph.actions[action]: _fraction(mass / total) for action, mass in plays[node].items()}
 
         return self._graph.policy(choose)
 
@@ -145,7 +138,7 @@ def induction_effort(instance: Instance) -> float:
     mdp = instance.mdp
     masses = {mass for row in mdp.transitions.values() for mass in row.values()}
     bits = max((to_fraction(mass).denominator.bit_length() for mass in masses), default=0)
-    return subject_of(instance).graph.arcs * _weight(mdp.horizon * bits)
+    return subject_of(instance).graph.arc_count * _weight(mdp.horizon * bits)
 
 
 def _weight(bits: int) -> float:

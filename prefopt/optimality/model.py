@@ -12,6 +12,7 @@ from prefopt.backends.formulation import PyomoFormulation
 from prefopt.backends.outcome import Outcome
 from prefopt.backends.run import Run
 from prefopt.errors import InputError
+from prefopt.mdp.graph import START
 from prefopt.mdp.instance import subject_of, whole_order
 from prefopt.mdp.policy import Policy
 from prefopt.optimality.program import Program
@@ -29,7 +30,7 @@ class OptimalityModel(PyomoFormulation[Policy]):
     def __init__(self, program: Program, run: Run) -> None:
         self._program, self._instance = program, program.instance
         self.scale, self._tuning = program.scale, program.tuning
-        self._graph, self._order = subject_of(self._instance).graph.in_floats, whole_order(self._instance)
+        self._graph, self._order = subject_of(self._instance).graph, whole_order(self._instance)
         nodes, matrix = program.nodes, program.matrix
         self.model = model = pyo.ConcreteModel("optimality")
         model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
@@ -49,16 +50,18 @@ class OptimalityModel(PyomoFormulation[Policy]):
     def probability(self, item: Hashable) -> Any:
         """The Pyomo expression for the probability that the new policy gives to this trajectory or outcome."""
         item_positions(self._order, [item])
-        leaves = {~leaf for leaf, key in enumerate(subject_of(self._instance).leaf_keys) if key == item}
+        graph, keys = self._graph, subject_of(self._instance).leaf_keys
+        leaves = [graph.node_count + leaf for leaf, key in enumerate(keys) if key == item]
+        into = np.isin(graph.arcs.targets, leaves)
+        arcs = list(zip(graph.arcs.choices[into].tolist(), graph.arcs.chances[into].tolist(), strict=True))
         terms = [
-            chance / self.scale * variable
-            for (node, action), variable in self.model.play.items()
-            for target, chance in self._graph.moves[node][action]
-            if target in leaves
+            chance / self.scale * self.model.play[divmod(choice, len(graph.actions))]
+            for choice, chance in arcs
+            if choice != START
         ]
         if not terms:
             raise InputError(f"No choice leads to {item!r}, so its probability is the same under every policy.")
-        return pyo.quicksum(terms) + sum(chance for target, chance in self._graph.start if target in leaves)
+        return pyo.quicksum(terms) + sum(chance for choice, chance in arcs if choice == START)
 
     def _attempt(self, run: Run, tolerance: float) -> tuple[Outcome, Verdict | None]:
         outcome = self._solve_in(run)

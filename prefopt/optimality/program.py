@@ -16,6 +16,7 @@ from prefopt import limits
 from prefopt.backends.outcome import Outcome
 from prefopt.backends.run import Run
 from prefopt.backends.solver import Algorithm, Arrays, Tuning
+from prefopt.mdp.graph import START
 from prefopt.mdp.instance import Instance, subject_of, whole_order
 from prefopt.mdp.probability import Distribution
 from prefopt.optimality.verdict import Verdict
@@ -35,8 +36,8 @@ class Program:
 
     def __init__(self, instance: Instance, distribution: Distribution) -> None:
         subject, order = subject_of(instance), whole_order(instance)
-        graph, quotient = subject.graph.in_floats, quotient_of(order)
-        self.instance, self.nodes, self.actions = instance, len(graph.nodes), len(instance.mdp.actions)
+        graph, quotient = subject.graph, quotient_of(order)
+        self.instance, self.nodes, self.actions = instance, graph.node_count, len(instance.mdp.actions)
         nodes, covers, plays = self.nodes, quotient.poset.covers, self.nodes * self.actions
         height, width = nodes + quotient.poset.size, plays + len(covers)
         limits.MODEL_ROWS.require(height, "The model of this instance has")
@@ -45,22 +46,20 @@ class Program:
         algorithm = Algorithm.INTERIOR_THEN_VERTEX if len(covers) > _MANY_COVERS else Algorithm.DUAL_SIMPLEX
         self.tuning = Tuning(algorithm, feasibility=1e-9, dual_feasibility=1e-9)
 
-        # A negative target indexes its leaf's row.
         leaf_class = quotient.class_of[item_positions(order, subject.leaf_keys)]
-        row_of = np.concatenate([np.arange(nodes), nodes + leaf_class[::-1]])
-        choices = [arcs for node in graph.moves for arcs in node]
-        targets, chances = np.array([arc for arcs in choices for arc in arcs], dtype=float).reshape(-1, 2).T
+        row_of = np.concatenate([np.arange(nodes), nodes + leaf_class])
+        choices, targets, chances = graph.arcs
+        chosen = choices != START
         play, lift = np.arange(plays), np.arange(plays, width)
-        rows = [row_of[targets.astype(int)], play // self.actions, *(nodes + covers.T)]
-        columns = [np.repeat(play, [len(arcs) for arcs in choices]), play, lift, lift]
-        entries = [chances, -np.ones(plays), -np.ones(len(lift)), np.ones(len(lift))]
+        rows = [row_of[targets[chosen]], play // self.actions, *(nodes + covers.T)]
+        columns = [choices[chosen], play, lift, lift]
+        entries = [chances[chosen], -np.ones(plays), -np.ones(len(lift)), np.ones(len(lift))]
         places = np.concatenate(rows), np.concatenate(columns)
         self.matrix = sparse.csr_array((np.concatenate(entries), places), shape=(height, width))
 
         own = nodes + quotient.class_of[item_positions(order, distribution)]
         sides = np.bincount(own, [float(mass) for mass in distribution.values()], minlength=height)
-        for target, chance in graph.start:
-            sides[row_of[target]] -= chance
+        np.subtract.at(sides, row_of[targets[~chosen]], chances[~chosen])
         self.sides = self.scale * sides
 
     @property

@@ -11,6 +11,7 @@ from prefopt.arguments import whole
 from prefopt.backends.run import Expired, Run
 from prefopt.errors import InputError, SolverError
 from prefopt.mdp.instance import Instance, policy_of, subject_of, unnamed_mass, whole_order
+from prefopt.mdp.planning import as_values, best_plan
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import TOLERANCE, Distribution
 from prefopt.optimality.check import regret
@@ -67,7 +68,8 @@ def optimal_policies(
             if found and run.expired:
                 break
             utility = _random_utility(instance, rng)
-            result = _undecided(instance, subject.graph.plan([utility[key] for key in subject.leaf_keys]).policy)
+            plan = best_plan(subject.graph, as_values([utility[key] for key in subject.leaf_keys]))
+            result = _undecided(instance, plan.policy)
             found.setdefault(_by_class(instance, result.distribution), dataclasses.replace(result, utility=utility))
         stopped = run.stopped(not run.expired)
         chosen = [list(found.values())[position] for position in _spread_out(np.array(list(found)), count)]

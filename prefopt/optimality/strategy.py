@@ -54,10 +54,10 @@ class Strategy:
         self._run.check()
         subject_of(self._instance).build_graph(self._run.check)
         graph, classes = subject_of(self._instance).graph, quotient_of(whole_order(self._instance)).poset.size
-        long = self._instance.outcomes is not None and classes <= _FEW_CLASSES and len(graph.nodes) >= _MANY_NODES
+        long = self._instance.outcomes is not None and classes <= _FEW_CLASSES and graph.node_count >= _MANY_NODES
         long = long and self._exact_data
         least = _FEWEST_PASSES * induction_effort(self._instance) if classes <= _SECOND_OPINION_CLASSES else math.inf
-        if long and least < (effort := _PASSES * graph.arcs) and (proved := self._in_fractions(effort)):
+        if long and least < (effort := _PASSES * graph.arc_count) and (proved := self._in_fractions(effort)):
             return proved
         if (result := self._in_floats()) is None:
             if classes <= _LAST_RESORT_CLASSES and (proved := self._in_fractions(math.inf)):

@@ -13,6 +13,7 @@ from prefopt.dominance.lotteries import Contest
 from prefopt.dominance.solve import decide
 from prefopt.errors import InputError
 from prefopt.mdp.instance import Instance, subject_of, whole_order
+from prefopt.mdp.planning import action_values, best_action
 from prefopt.mdp.policy import Policy, has_exact_rules, rule_at
 from prefopt.mdp.probability import Distribution, exactly, simple_fraction
 from prefopt.optimality.check import regret
@@ -58,7 +59,7 @@ class Verdict:
     def __init__(self, instance: Instance, plays: np.ndarray, values: np.ndarray, tolerance: float) -> None:
         self._instance, self._plays, self._tolerance = instance, plays, tolerance
         self._subject, self._order = subject_of(instance), whole_order(instance)
-        self._graph = self._subject.graph.in_floats
+        self._graph = self._subject.graph
         self._values = values - values.min()
         self._span = float(self._values.max()) or 1.0
         self._utility: Distribution = dict(zip(self._order.items, (self._values / self._span).tolist(), strict=True))
@@ -95,11 +96,11 @@ class Verdict:
             used = {action: mass for action, mass in zip(actions, masses, strict=True) if mass > _NOISE}
             if self._tolerance and len(used) > 1:
                 # An interior solution leaves traces on actions that its own utility rules out.
-                values = dict(zip(actions, self._action_values[node], strict=True))
+                values = dict(zip(actions, self._action_values[node].tolist(), strict=True))
                 least = max(values.values()) - self._tolerance
                 used = {action: mass for action, mass in used.items() if mass > _TRACE or values[action] >= least}
             if len(used) < 2:
-                return dict.fromkeys(used, 1) or self._graph.best_action(self._action_values[node])
+                return dict.fromkeys(used, 1) or best_action(self._graph, self._action_values[node])
             total = sum(used.values())
             shares = {action: simple_fraction(mass / total, _DENOMINATOR, 1e-12) for action, mass in used.items()}
             self._rounded_only &= all(shares.values())
@@ -125,20 +126,20 @@ class Verdict:
             nonlocal changed
             values = self._action_values[node]
             try:
-                rule = rule_at(policy, *self._graph.nodes[node])
+                rule = rule_at(policy, *self._graph.node(node))
             except InputError:
-                return self._graph.best_action(values)
-            if min(values[self._instance.mdp.action_index[action]] for action in rule) >= max(values) - _NOISE:
+                return best_action(self._graph, values)
+            if min(values[self._instance.mdp.action_index[action]] for action in rule) >= max(values.tolist()) - _NOISE:
                 return rule
             changed = True
-            return self._graph.best_action(values)
+            return best_action(self._graph, values)
 
         mended = self._graph.policy(choose)
         return mended if changed else None
 
     @cached_property
-    def _action_values(self) -> list[list[float]]:
-        return self._graph.action_values([self._utility[key] for key in self._subject.leaf_keys])[1]
+    def _action_values(self) -> np.ndarray:
+        return action_values(self._graph, np.array([self._utility[key] for key in self._subject.leaf_keys]))[1]
 
     @cached_property
     def _exact_utility(self) -> Distribution | None:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from prefopt import limits
 
 Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 
 # One pass over the edges carries at most this many bits in all, which bounds the memory of closure-free algorithms.

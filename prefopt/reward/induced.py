@@ -1,21 +1,19 @@
 """Planning with a reward, and judging the plan by the preferences."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from prefopt.errors import InputError
+from prefopt.mdp.dynamics import reward_shape
 from prefopt.mdp.instance import Instance, subject_of
-from prefopt.mdp.model import reward_table
 from prefopt.mdp.probability import as_number
+from prefopt.mdp.reward import Reward
 from prefopt.optimality.result import OptimalityResult
 from prefopt.optimality.solve import policy_optimality
 from prefopt.reward.fit.result import RewardResult
 from prefopt.reward.markov.result import MarkovResult
-
-if TYPE_CHECKING:
-    pass
 
 
 def induced_policy(
@@ -34,13 +32,11 @@ def induced_policy(
     subject_of(instance)
     if (given := reward.reward if isinstance(reward, RewardResult | MarkovResult) else reward) is None:
         raise InputError("There is no reward to plan with. Use fit_reward, which always gives one.")
-    table = reward_table(instance.mdp, given)
-    if weights is None and table.shape[-1] == 1:
-        table = table[..., 0]
-    else:
-        mix = [1] * table.shape[-1] if weights is None else np.array(weights, dtype=object)
-        if np.shape(mix) != table.shape[-1:]:
-            raise InputError(f"The reward has {table.shape[-1]} objectives. Give one weight for each.")
-        table = table.astype(float) @ np.array([as_number(weight, "A weight") for weight in mix], dtype=float)
-    policy = instance.mdp.best_policy(table).policy
+    reward = Reward.of(given, reward_shape(instance.mdp))
+    if weights is not None or reward.objectives > 1:
+        mix = [1] * reward.objectives if weights is None else np.array(weights, dtype=object)
+        if np.shape(mix) != (reward.objectives,):
+            raise InputError(f"The reward has {reward.objectives} objectives. Give one weight for each.")
+        reward = reward.weighted(np.array([as_number(weight, "A weight") for weight in mix], dtype=float))
+    policy = instance.mdp.best_policy(reward).policy
     return policy_optimality(instance, policy, time_limit=time_limit, threads=threads, seed=seed)

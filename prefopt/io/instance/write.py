@@ -9,7 +9,7 @@ from prefopt.io.documents import write_document
 from prefopt.io.instance import schema
 from prefopt.mdp.instance import Instance, stated_order, subject_of
 from prefopt.mdp.model import MDP
-from prefopt.mdp.preferences import Trajectories
+from prefopt.mdp.preferences import NamedTrajectories
 from prefopt.mdp.rows import Rows, masses_by_text, number_in_a_file, policy_rows
 from prefopt.records import text_rows, texts
 
@@ -41,7 +41,7 @@ def _preferences(instance: Instance) -> dict[str, Any]:
     subject, order = subject_of(instance), stated_order(instance)
     texts(order.items)
     named: dict[str, Any]
-    if isinstance(subject, Trajectories):
+    if isinstance(subject, NamedTrajectories):
         named = {"trajectories": {str(name): text_rows(subject.steps[name]) for name in order.items}}
     else:
         named = {

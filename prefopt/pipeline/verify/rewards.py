@@ -6,7 +6,9 @@ from fractions import Fraction
 import numpy as np
 
 from prefopt.frontier.loss import frontier_loss
-from prefopt.mdp.utilities import exact_returns
+from prefopt.mdp.dynamics import reward_shape
+from prefopt.mdp.instance import named_trajectories
+from prefopt.mdp.reward import Reward
 from prefopt.order.preorder import quotient_of
 from prefopt.order.utilities import check_utility, is_strictly_monotone, utility_frame
 from prefopt.pipeline.job import Job, Record
@@ -48,7 +50,8 @@ def check_markov(audit: Audit, job: Job, record: Record) -> None:
         same("margin", record["margin"], None if consistent is None else 0.0)
         return
 
-    returns = exact_returns(np.frompyfunc(Fraction, 1, 1)(_reward(job, record)), job.instance.trajectory_array())
+    exact = Reward.of(np.frompyfunc(Fraction, 1, 1)(_reward(job, record)), reward_shape(job.instance.mdp))
+    returns = exact.exact_returns(named_trajectories(job.instance))
     require(
         is_strictly_monotone(order, dict(zip(order.items, returns.sum(axis=1), strict=True))),
         "the reward is not consistent",

@@ -1,0 +1,122 @@
+"""The data of a finite-horizon MDP, checked: what the passes over an MDP read. `model.py` adds what users ask of it."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from prefopt import limits
+from prefopt.arguments import whole
+from prefopt.errors import InputError
+from prefopt.mdp.probability import Distribution, as_distribution, as_mapping, is_exact, require_known
+
+# Marks the branch on which the horizon ends the episode. Its final state is no part of the trajectory.
+TIMEOUT = object()
+
+
+class Dynamics:
+    """States, actions, a horizon and transitions, as `MDP` describes them."""
+
+    def __init__(
+        self,
+        states: Iterable[Hashable],
+        actions: Iterable[Hashable],
+        horizon: int,
+        *,
+        initial: Mapping[Any, Any],
+        transitions: Mapping[Any, Any],
+        terminal: Iterable[Hashable] = (),
+    ) -> None:
+        self.states, self.actions = tuple(states), tuple(actions)
+        self.state_index, self.action_index = _index(self.states, "state"), _index(self.actions, "action")
+        self.horizon: int = whole("The horizon", horizon, 1)
+        limits.DECISIONS.require(self.horizon * len(self.states) * len(self.actions), "This MDP has")
+        self.terminal: frozenset[Hashable] = frozenset(terminal)
+        for state in self.terminal:
+            require_known(state, self.state_index, "state", "Among the terminal states")
+        self.initial: Distribution = as_distribution(initial, "The initial distribution", self.state_index, "state")
+        self.transitions: dict[tuple[Any, ...], Distribution] = {}
+        for key, following in as_mapping(transitions, "transitions", "{(state, action): {state: chance}}").items():
+            place = self._place_of(key)
+            if key[-2] not in self.terminal:
+                self.transitions[key] = as_distribution(following, place, self.state_index, "state")
+        self._counts: int = _count(self)
+
+    @cached_property
+    def is_exact(self) -> bool:
+        """Whether no probability is a float."""
+        return is_exact(mass for row in (self.initial, *self.transitions.values()) for mass in row.values())
+
+    def next_states(self, stage: int, state: Hashable, action: Hashable) -> Distribution:
+        following = self.transitions.get((stage, state, action)) or self.transitions.get((state, action))
+        if following is None:
+            raise InputError(
+                f"State {state!r} can be reached at stage {stage}, but has no transition for action {action!r}. "
+                "Add one, or make the state terminal."
+            )
+        return following
+
+    def count_trajectories(self) -> int:
+        """How many trajectories have positive probability under some policy. None of them is listed."""
+        return self._counts
+
+    def _place_of(self, key: Any) -> str:
+        if not (isinstance(key, tuple) and len(key) in (2, 3)):
+            raise InputError(f"A transition is keyed by {key!r}. Use (state, action) or (stage, state, action).")
+        place = f"The transition from state {key[-2]!r} by action {key[-1]!r}"
+        if len(key) == 3:
+            place += f" at stage {key[0]!r}"
+            if key[0] not in range(1, self.horizon + 1):
+                raise InputError(f"{place}: stages run from 1 to {self.horizon}.")
+        require_known(key[-2], self.state_index, "state", place)
+        require_known(key[-1], self.action_index, "action", place)
+        return place
+
+
+def reward_shape(mdp: Dynamics) -> tuple[int, int, int]:
+    return mdp.horizon, len(mdp.states), len(mdp.actions)
+
+
+def branches(mdp: Dynamics, stage: int, state: Hashable, action: Hashable) -> Distribution:
+    """The ways a trajectory goes on: next states, with all that are not terminal as one at the last stage."""
+    following = mdp.next_states(stage, state, action)
+    if stage < mdp.horizon:
+        return following
+    endings = {target: mass for target, mass in following.items() if target in mdp.terminal}
+    if len(endings) < len(following):
+        endings[TIMEOUT] = sum(mass for target, mass in following.items() if target not in mdp.terminal)
+    return endings
+
+
+def _count(mdp: Dynamics) -> int:
+    """The feasible trajectories. Since it visits every reachable choice, it also finds any missing transition."""
+    ways: dict[Hashable, int] = dict.fromkeys(mdp.initial, 1)
+    ended = 0
+    for stage in range(1, mdp.horizon + 1):
+        following: dict[Hashable, int] = defaultdict(int)
+        for state, number in ways.items():
+            if state in mdp.terminal:
+                ended += number
+                continue
+            for action in mdp.actions:
+                for target in branches(mdp, stage, state, action):
+                    following[target] += number
+        ways = following
+    return ended + sum(ways.values())
+
+
+def require_listable(mdp: Dynamics) -> None:
+    limits.TRAJECTORIES.require(mdp.count_trajectories(), "This MDP has")
+    limits.TRAJECTORY_STEPS.require(mdp.count_trajectories() * mdp.horizon, "This MDP has up to")
+
+
+def _index(names: tuple[Hashable, ...], noun: str) -> dict[Hashable, int]:
+    index: dict[Hashable, int] = {}
+    for position, name in enumerate(names):
+        if not isinstance(name, Hashable):
+            raise InputError(f"The {noun} {name!r} cannot serve as a name. Use text, a number or a tuple.")
+        if index.setdefault(name, position) != position:
+            raise InputError(f"The {noun} {name!r} is listed twice. List each once.")
+    if not index:
+        raise InputError(f"The MDP has no {noun}s. List at least one.")
+    return index

@@ -1,0 +1,79 @@
+"""One stage of a decision graph: its choices and the arcs that leave them, in arrays."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from prefopt.order.poset import Bools, Floats, Ints
+
+# Below this many arcs, a call into SciPy costs more than its product saves.
+_MANY_ARCS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Choice c is action c % A at node c // A, and its arcs are those from `first_arc[c]` up to `first_arc[c + 1]`.
+
+    A target t below `onward` is node t of the next layer, and any other is the leaf `ends[t - onward]`. Nothing here
+    depends on the stage, so stages that are alike share one layer, and a long horizon takes little memory.
+    """
+
+    states: Ints  # of each node
+    first_arc: Ints
+    targets: Ints
+    onward: int
+    ends: Ints
+    # Arc k has the probability masses[mass_of[k]]. Many arcs share few masses, and fractions are slow to convert.
+    masses: np.ndarray
+    mass_of: Ints
+
+    @cached_property
+    def floats(self) -> Floats:
+        """Each arc's probability."""
+        return self.masses.astype(float)[self.mass_of]
+
+    @cached_property
+    def choices(self) -> Ints:
+        """The choice that each arc leaves."""
+        return np.arange(len(self.first_arc) - 1).repeat(self.first_arc[1:] - self.first_arc[:-1])
+
+    def expect(self, next_values: np.ndarray, leaf_values: np.ndarray) -> np.ndarray:
+        """Each choice's expected value, in a new array. Values are floats, rows of floats, or exact numbers."""
+        values = np.concatenate((next_values, leaf_values[self.ends])) if len(self.ends) else next_values
+        if len(self.targets) == len(self.first_arc) - 1:
+            return values[self.targets]
+        if values.dtype.hasobject:
+            terms = values[self.targets]
+            np.multiply(terms, self._chances, out=terms, where=self._uncertain)
+            return np.add.reduceat(terms, self.first_arc[:-1])
+        if values.ndim == 1 and len(self.targets) < _MANY_ARCS:
+            return np.bincount(self.choices, values[self.targets] * self.floats)
+        return self._matrix @ values
+
+    def arcs_of(self, choice: int) -> Iterator[tuple[int, Any]]:
+        """Each target with its probability, for a walk that visits few of the choices."""
+        first_arc, targets, chances = self._lists
+        first, last = first_arc[choice], first_arc[choice + 1]
+        return zip(targets[first:last], chances[first:last], strict=True)
+
+    @cached_property
+    def _chances(self) -> np.ndarray:
+        return self.masses[self.mass_of]
+
+    @cached_property
+    def _uncertain(self) -> Bools:
+        """The arcs that are not their choice's only one. Multiplying a fraction by 1 is as slow as by any other."""
+        return np.bincount(self.choices)[self.choices] > 1
+
+    @cached_property
+    def _matrix(self) -> sparse.csr_array:
+        shape = len(self.first_arc) - 1, self.onward + len(self.ends)
+        return sparse.csr_array((self.floats, self.targets, self.first_arc), shape=shape)
+
+    @cached_property
+    def _lists(self) -> tuple[list[int], list[int], list[Any]]:
+        return self.first_arc.tolist(), self.targets.tolist(), self._chances.tolist()

@@ -1,0 +1,73 @@
+"""Forward passes over an MDP: listing its trajectories, and what a policy does."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+from prefopt.mdp.dynamics import TIMEOUT, Dynamics, branches, require_listable
+from prefopt.mdp.policy import Policy, require_names, rule_at
+from prefopt.mdp.probability import Distribution, Number
+from prefopt.mdp.steps import Trajectory
+
+Occupancy = dict[tuple[int, Hashable, Hashable], Number]
+
+
+def enumerate_all(mdp: Dynamics) -> list[Trajectory]:
+    require_listable(mdp)
+    return [trajectory for trajectory, _ in _walk(mdp, None)]
+
+
+def distribution(mdp: Dynamics, policy: Policy) -> dict[Trajectory, Number]:
+    require_names(policy, mdp)
+    require_listable(mdp)
+    return dict(_walk(mdp, policy))
+
+
+def _walk(mdp: Dynamics, policy: Policy | None) -> Iterator[tuple[Trajectory, Any]]:
+    """Trajectories in lexicographic order, with their probabilities under the policy if there is one."""
+    # Every trajectory points to the same few step tuples, which keeps a million of them small.
+    onward: dict[tuple[int, Hashable, Hashable], tuple[Trajectory, Distribution]] = {}
+    stack: list[tuple[Trajectory, Hashable, Any]] = [((), s, p) for s, p in reversed(mdp.initial.items())]
+    while stack:
+        history, state, mass = stack.pop()
+        if state is TIMEOUT or state in mdp.terminal:
+            yield (history if state is TIMEOUT else (*history, (state,))), mass
+            continue
+        stage = len(history) + 1
+        rule = rule_at(policy, stage, state, history) if policy else None
+        for action in reversed(rule or mdp.actions):
+            if (stage, state, action) not in onward:
+                onward[stage, state, action] = ((state, action),), branches(mdp, stage, state, action)
+            step, following = onward[stage, state, action]
+            longer, chosen = history + step, mass * rule[action] if rule else None
+            for target, chance in reversed(following.items()):
+                stack.append((longer, target, chosen if chosen is None or chance == 1 else chosen * chance))
+
+
+def occupancy(mdp: Dynamics, policy: Policy) -> tuple[Occupancy, Distribution]:
+    """The probability of each (stage, state, action), and of each final state.
+
+    A history is told apart from the others only while some rule of the policy may still depend on it.
+    """
+    require_names(policy, mdp)
+    watched: set[Trajectory] = set()
+    for history, _ in policy.by_history:
+        while history not in watched:
+            watched.add(history)
+            history = history[:-1]
+    visits: Occupancy = defaultdict(int)
+    final: Distribution = defaultdict(int)
+    layer: dict[tuple[Trajectory | None, Hashable], Number] = {((), state): mass for state, mass in mdp.initial.items()}
+    for stage in range(1, mdp.horizon + 2):
+        following: dict[tuple[Trajectory | None, Hashable], Number] = defaultdict(int)
+        for (known, state), mass in layer.items():
+            if state in mdp.terminal or stage > mdp.horizon:
+                final[state] += mass
+                continue
+            for action, share in rule_at(policy, stage, state, known).items():
+                visits[stage, state, action] += (chosen := mass * share)
+                longer = None if known is None else (*known, (state, action))
+                for target, chance in mdp.next_states(stage, state, action).items():
+                    following[longer if longer in watched else None, target] += chosen * chance
+        layer = following
+    return dict(visits), dict(final)
