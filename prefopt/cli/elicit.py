@@ -15,9 +15,9 @@ from prefopt.errors import InputError, counted
 from prefopt.status import Stopped
 
 if TYPE_CHECKING:
-    from prefopt.elicitation.queries import Floats
     from prefopt.elicitation.session.engine import Engine
     from prefopt.io.elicitation.trajectory_text import Vocabulary
+    from prefopt.order.poset import Floats
 
 
 def elicit(

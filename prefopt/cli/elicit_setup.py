@@ -11,11 +11,11 @@ from prefopt.cli.terminal import notice
 from prefopt.errors import InputError, listing
 
 if TYPE_CHECKING:
-    from prefopt.elicitation.queries import Floats
     from prefopt.elicitation.result import AnsweredPair
     from prefopt.elicitation.settings import Settings
     from prefopt.io.elicitation.trajectory_text import Vocabulary
     from prefopt.io.elicitation.transcript import Setup
+    from prefopt.order.poset import Floats
 
 _METHODS = "For noisy answers: planned (default), anytime, sere. For consistent ones: guided, stagewise, offline."
 _DEFAULT_ACCURACY = {"epsilon": 0.5, "delta": 0.1}
@@ -122,12 +122,12 @@ class Problem:
 
 
 def _names(text: str | None, prefix: str) -> tuple[str, ...] | None:
-    from prefopt.elicitation.settings import REWARD_ENTRIES
+    from prefopt.limits import TABLE_ENTRIES as TABLE_ENTRIES
 
     if text is None:
         return None
     if text.strip().removeprefix("-").isdecimal() and len(text) < 100:
-        REWARD_ENTRIES.require(int(text), "This problem has at least")
+        TABLE_ENTRIES.require(int(text), "This problem has at least")
         return tuple(f"{prefix}{number}" for number in range(int(text)))
     return tuple(name.strip() for name in text.split(","))
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from prefopt.cli.terminal import SHOWN_ROWS, heading, say, table, tell
 from prefopt.elicitation.measures import reward_distance
-from prefopt.elicitation.queries import Floats
 from prefopt.elicitation.result import ElicitedReward, IdentifiedOrder
 from prefopt.elicitation.session.engine import Engine
 from prefopt.errors import counted
 from prefopt.io.elicitation.trajectory_text import Vocabulary
+from prefopt.order.poset import Floats
 
 _ENDINGS = {
     None: "Paused after {}. Run the command again with the transcript to go on.",

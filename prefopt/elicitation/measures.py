@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from prefopt.elicitation.queries import Floats, reward_array
 from prefopt.errors import InputError
 from prefopt.mdp.planning import action_values, backward_induction
+from prefopt.mdp.reward import Reward
 from prefopt.mdp.unroll import array_graph
+from prefopt.order.poset import Floats
 
 
 def reward_distance(first: ArrayLike, second: ArrayLike) -> float:
@@ -37,8 +38,8 @@ def planning_values(
     moves = _distributions("transitions", transitions, (states, actions, states), (horizon, states, actions, states))
     start = _distributions("initial", initial, (states,))
     graph, nothing = array_graph(moves, start, horizon), np.zeros(states)
-    earned = graph.at_nodes(truth)
-    planned = action_values(graph, nothing, graph.at_nodes(guess))[1].argmax(axis=1)
+    earned = truth.reshape(-1, actions)
+    planned = action_values(graph, nothing, guess.reshape(-1, actions))[1].argmax(axis=1)
 
     def as_planned(nodes: slice, table: Floats) -> Floats:
         return table[np.arange(states), planned[nodes]]
@@ -47,7 +48,7 @@ def planning_values(
 
 
 def _alike(first: ArrayLike, second: ArrayLike) -> tuple[Floats, Floats]:
-    one, other = reward_array(first), reward_array(second)
+    one, other = Reward.from_stages(first).single(), Reward.from_stages(second).single()
     if one.shape != other.shape:
         raise InputError(f"The rewards have shapes {one.shape} and {other.shape}; give two of one shape.")
     return one, other

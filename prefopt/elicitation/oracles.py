@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from prefopt.arguments import whole
-from prefopt.elicitation.queries import Floats, Trajectory, reward_array
 from prefopt.errors import InputError
+from prefopt.mdp.reward import Reward
+from prefopt.mdp.steps import Trajectory
+from prefopt.order.poset import Floats
 
 Oracle = Callable[[Trajectory, Trajectory, int], int]
 Comparer = Callable[[Trajectory, Trajectory], int]
@@ -62,7 +64,7 @@ class SimulatedRespondent:
     """
 
     def __init__(self, reward: ArrayLike, *, seed: int = 0) -> None:
-        table = reward_array(reward)
+        table = Reward.from_stages(reward).single()
         self._actions: int = table.shape[2]
         self._table: list[list[list[float]]] = table.tolist()
         self._exact: list[list[int]] = exact_stages(table)

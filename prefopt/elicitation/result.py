@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from prefopt.elicitation.queries import Floats, Trajectory
+from prefopt.mdp.steps import Trajectory
+from prefopt.order.poset import Floats
 from prefopt.records import Record
 from prefopt.result import Result
 from prefopt.status import Status, Stopped

@@ -6,18 +6,16 @@ from dataclasses import dataclass, replace
 from prefopt.arguments import chance, real, require_choice, whole
 from prefopt.elicitation.queries import Space
 from prefopt.errors import InputError, LimitError
-from prefopt.limits import Limit
+from prefopt.limits import COARSER, TABLE_ENTRIES, Limit
 
 NOISY_METHODS = ("planned", "anytime", "sere")
 EXACT_METHODS = ("guided", "stagewise", "offline")
 MOST_QUERIES = 10**18
 
-_COARSER = "Merge states or actions, or shorten the horizon."
-REWARD_ENTRIES = Limit(1_500, "reward entries (states × actions × horizon)", _COARSER)
-STAGE_PAIRS = Limit(200_000, "pairs of state-action pairs within its stages", _COARSER)
-TRAJECTORIES = Limit(20_000, "trajectories to order", _COARSER)
-CONE_PARAMETERS = Limit(100, "free reward entries", _COARSER)
-PLANNED_ENTRIES = Limit(1_000, "reward entries for method 'planned'", _COARSER)
+STAGE_PAIRS = Limit(200_000, "pairs of state-action pairs within its stages", COARSER)
+TRAJECTORIES = Limit(20_000, "trajectories to order", COARSER)
+CONE_PARAMETERS = Limit(100, "free reward entries", COARSER)
+PLANNED_ENTRIES = Limit(1_000, "reward entries for method 'planned'", COARSER)
 PLANNED_WORK = 20_000_000
 _NOT_GUIDED = (
     "Or choose another method: 'stagewise' orders the state-action pairs of each stage, though not whole "
@@ -27,7 +25,7 @@ _NOT_PLANNED = "Or use method 'anytime', which has the same guarantee and needs 
 
 
 def require_size(space: Space) -> None:
-    REWARD_ENTRIES.require(space.size, "This problem has")
+    TABLE_ENTRIES.require(space.size, "This problem has")
     STAGE_PAIRS.require(space.horizon * math.comb(space.cells, 2), "This problem has")
 
 
@@ -49,7 +47,7 @@ def _require_plannable(space: Space) -> None:
     if pilot_work(space) > PLANNED_WORK:
         longest = max(h for h in range(1, space.horizon) if pilot_work(replace(space, horizon=h)) <= PLANNED_WORK)
         unit = f"stages for method 'planned' with {space.cells} state-action pairs"
-        Limit(longest, unit, _COARSER).require(space.horizon, "This problem has")
+        Limit(longest, unit, COARSER).require(space.horizon, "This problem has")
 
 
 def _require_method_size(space: Space, method: str) -> None:

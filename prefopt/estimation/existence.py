@@ -8,9 +8,9 @@ from scipy.sparse.csgraph import connected_components
 
 from prefopt.backends.run import Run
 from prefopt.backends.solver import Arrays
-from prefopt.elicitation.queries import Floats, Ints, Space
 from prefopt.errors import SolverError, counted, listing
-from prefopt.estimation.logistic import gram
+from prefopt.mdp.features import Features, gram
+from prefopt.order.poset import Floats, Ints
 from prefopt.status import Status
 
 
@@ -42,26 +42,26 @@ def why_no_strengths(items: Sequence[Hashable], ends: Ints, wins: Floats, losses
 
 
 def why_no_reward(
-    space: Space, labels: Sequence[str], matrix: sparse.csr_array, wins: Floats, losses: Floats
+    features: Features, labels: Sequence[str], matrix: sparse.csr_array, wins: Floats, losses: Floats
 ) -> str | None:
     """The query vectors must span all parameters, and no reward may fit every answer with some strictly."""
     information = gram(matrix, (wins + losses > 0).astype(float))
-    if space.parameters and not information.diagonal().all():
+    if features.parameters and not information.diagonal().all():
         unseen = [labels[entry] for entry in np.flatnonzero(information.diagonal() == 0).tolist()]
         return f"No comparison has just one side visit {listing(unseen)}, so the reward there could be anything."
-    if missing := space.parameters - np.linalg.matrix_rank(information, hermitian=True):
+    if missing := features.parameters - np.linalg.matrix_rank(information, hermitian=True):
         return (
             f"The comparisons are disconnected: they leave {counted(int(missing), 'direction')} of the reward's "
-            f"{space.parameters:,} undetermined. Compare more varied trajectories."
+            f"{features.parameters:,} undetermined. Compare more varied trajectories."
         )
     # More answers never destroy a maximum, and a sample settles most large logs at a fraction of the LP's cost.
-    stride = len(wins) // (20 * space.size)
-    if stride > 2 and why_no_reward(space, labels, matrix[::stride], wins[::stride], losses[::stride]) is None:
+    stride = len(wins) // (20 * features.size)
+    if stride > 2 and why_no_reward(features, labels, matrix[::stride], wins[::stride], losses[::stride]) is None:
         return None
     direction = _separating_direction(matrix, wins, losses)
     if direction is None:
         return None
-    stages = direction.reshape(space.horizon, -1)
+    stages = direction.reshape(features.horizon, -1)
     moved = (stages - np.median(stages, axis=1, keepdims=True)).ravel()
     named = [labels[entry] for entry in np.argsort(-np.abs(moved), kind="stable") if abs(moved[entry]) > 1e-7]
     return (

@@ -4,27 +4,14 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit, log_expit
 
-from prefopt.elicitation.queries import Floats
 from prefopt.errors import SolverError
-
-_ROWS_AT_ONCE = 2000
+from prefopt.mdp.features import gram
+from prefopt.order.poset import Floats
 
 
 def answer_variance(logit: Floats) -> Floats:
     """p(1−p), which is also the information in one answer about its log-odds."""
     return expit(logit) * expit(-logit)
-
-
-def gram(matrix: sparse.csr_array, weights: Floats) -> Floats:
-    """XᵀWX, dense."""
-    # Long trajectories fill the rows, and a sparse product of full rows is many times slower than a dense one.
-    if matrix.nnz <= matrix.shape[0] * max(30, matrix.shape[1] // 15):
-        return (matrix.T @ (matrix * weights[:, None])).toarray()
-    total = np.zeros((matrix.shape[1], matrix.shape[1]))
-    for start in range(0, len(weights), _ROWS_AT_ONCE):
-        rows = matrix[start : start + _ROWS_AT_ONCE].toarray()
-        total += (rows.T * weights[start : start + _ROWS_AT_ONCE]) @ rows
-    return total
 
 
 def maximise_likelihood(

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from prefopt.elicitation.queries import Floats
+from prefopt.order.poset import Floats
 from prefopt.records import Record, floats_by_text, texts
 from prefopt.result import Result
 from prefopt.status import Status

@@ -14,17 +14,19 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.special import ndtri
 
-from prefopt.arguments import chance
-from prefopt.elicitation.noisy.belief import contrast_variances
-from prefopt.elicitation.queries import Floats, Space
-from prefopt.elicitation.settings import REWARD_ENTRIES
+from prefopt.arguments import chance, whole
 from prefopt.errors import InputError
 from prefopt.estimation.existence import why_no_reward, why_no_strengths
 from prefopt.estimation.logistic import maximise_likelihood
 from prefopt.estimation.result import EstimatedReward, Strengths
+from prefopt.limits import TABLE_ENTRIES as TABLE_ENTRIES
 from prefopt.limits import Limit
+from prefopt.mdp.features import Features
+from prefopt.mdp.trajectories import Trajectories
+from prefopt.order.poset import Floats
 
 ESTIMATED_ITEMS = Limit(5_000, "items", "Leave out rarely compared items, or estimate groups separately.")
+_MOST = 10**6
 _ROW = "(first, second, wins, losses) or (first, second, wins, losses, ties)"
 
 
@@ -50,8 +52,10 @@ def estimate_strengths(votes: Iterable[Sequence[Any]], *, confidence: float = 0.
     if reason := why_no_strengths(items, ends, wins, losses):
         return Strengths(False, None, None, reason, seconds=time.monotonic() - start)
     ESTIMATED_ITEMS.require(len(items), "These votes have")
-    space = Space(1, len(items), 1)
-    strengths, intervals = _fit(space, space.matrix(ends[:, :1], ends[:, 1:]), wins, losses, confidence)
+    # An item is a trajectory of one step, in which it is the action.
+    features = Features(1, len(items), 1)
+    first, second = (Trajectories(ends[:, [side]], 1, len(items)) for side in (0, 1))
+    strengths, intervals = _fit(features, features.differences(first, second), wins, losses, confidence)
     bounds = {item: (low, high) for item, (low, high) in zip(items, intervals.reshape(-1, 2).tolist(), strict=True)}
     return Strengths(
         True, dict(zip(items, strengths.ravel().tolist(), strict=True)), bounds, None, seconds=time.monotonic() - start
@@ -76,16 +80,22 @@ def estimate_reward(
     """
     start = time.monotonic()
     state_count, action_count = (len(each) if isinstance(each, Sequence) else each for each in (states, actions))
-    space = Space(state_count, action_count, horizon)
-    REWARD_ENTRIES.require(space.size, "This problem has")
+    features = Features(
+        whole("states", state_count, 1, _MOST),
+        whole("actions", action_count, 1, _MOST),
+        whole("horizon", horizon, 1, _MOST),
+    )
+    TABLE_ENTRIES.require(features.size, "This problem has")
     confidence, (rows, wins, losses) = chance("confidence", confidence), _counted(comparisons)
-    matrix = space.matrix(*space.encode(rows))
-    state_names = states if isinstance(states, Sequence) else range(space.states)
-    action_names = actions if isinstance(actions, Sequence) else range(space.actions)
-    labels = [f"{s}/{a} at stage {h + 1}" for h in range(space.horizon) for s in state_names for a in action_names]
-    if reason := why_no_reward(space, labels, matrix, wins, losses):
+    matrix = features.differences(*Trajectories.from_pairs(rows, features.shape))
+    state_names = states if isinstance(states, Sequence) else range(features.states)
+    action_names = actions if isinstance(actions, Sequence) else range(features.actions)
+    labels = [f"{s}/{a} at stage {h + 1}" for h in range(features.horizon) for s in state_names for a in action_names]
+    if reason := why_no_reward(features, labels, matrix, wins, losses):
         return EstimatedReward(False, None, None, reason, seconds=time.monotonic() - start)
-    return EstimatedReward(True, *_fit(space, matrix, wins, losses, confidence), None, seconds=time.monotonic() - start)
+    return EstimatedReward(
+        True, *_fit(features, matrix, wins, losses, confidence), None, seconds=time.monotonic() - start
+    )
 
 
 def _counted(votes: Iterable[Sequence[Any]]) -> tuple[list[Sequence[Any]], Floats, Floats]:
@@ -102,13 +112,15 @@ def _counted(votes: Iterable[Sequence[Any]]) -> tuple[list[Sequence[Any]], Float
 
 
 def _fit(
-    space: Space, matrix: sparse.csr_array, wins: Floats, losses: Floats, confidence: float
+    features: Features, matrix: sparse.csr_array, wins: Floats, losses: Floats, confidence: float
 ) -> tuple[Floats, Floats]:
     # Penalising each stage's mean picks the centred maximum. A heavy weight would drown the likelihood in rounding.
-    weight = np.clip((wins + losses).sum() / space.size, 1e-12, 1)
-    penalty = linalg.block_diag(*[np.full((space.cells, space.cells), weight / space.cells)] * space.horizon)
+    weight = np.clip((wins + losses).sum() / features.size, 1e-12, 1)
+    penalty = linalg.block_diag(
+        *[np.full((features.cells, features.cells), weight / features.cells)] * features.horizon
+    )
     point, covariance = maximise_likelihood(matrix, wins, losses, penalty)
-    gaps = contrast_variances(covariance, space)
-    variance = np.maximum(gaps.mean(axis=2) - gaps.mean(axis=(1, 2))[:, None] / 2, 0).reshape(space.shape)
-    reward, margin = space.centred(point), -ndtri((1 - confidence) / 2) * np.sqrt(variance)
+    gaps = features.contrast_variances(covariance)
+    variance = np.maximum(gaps.mean(axis=2) - gaps.mean(axis=(1, 2))[:, None] / 2, 0).reshape(features.shape)
+    reward, margin = features.centred(point), -ndtri((1 - confidence) / 2) * np.sqrt(variance)
     return reward, np.stack([reward - margin, reward + margin], axis=-1)

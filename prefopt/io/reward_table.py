@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from prefopt.elicitation.queries import Floats
 from prefopt.elicitation.settings import require_size
 from prefopt.errors import InputError, listing
 from prefopt.io.elicitation.trajectory_text import Vocabulary
 from prefopt.io.tables.by_item import as_text, write_csv
 from prefopt.io.tables.numbers import parse_columns
 from prefopt.io.tables.table import Column, Table
+from prefopt.order.poset import Floats
 
 _LARGEST = 1e100
 

@@ -14,7 +14,7 @@ from prefopt.order.poset import Bools, Floats, Ints
 _MANY_ARCS = 1000
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Layer:
     """Choice c is action c % A at node c // A, and its arcs are those from `first_arc[c]` up to `first_arc[c + 1]`.
 
@@ -29,12 +29,14 @@ class Layer:
     ends: Ints
     # Arc k has the probability masses[mass_of[k]]. Many arcs share few masses, and fractions are slow to convert.
     masses: np.ndarray
-    mass_of: Ints
+    mass_of: Ints | None = None  # None if each arc has its own
+    # Whether each choice has an arc to every target, in order, so that the probabilities are a dense matrix.
+    dense: bool = False
 
     @cached_property
     def floats(self) -> Floats:
         """Each arc's probability."""
-        return self.masses.astype(float)[self.mass_of]
+        return self._by_arc(self.masses.astype(float, copy=False))
 
     @cached_property
     def choices(self) -> Ints:
@@ -46,9 +48,11 @@ class Layer:
         values = np.concatenate((next_values, leaf_values[self.ends])) if len(self.ends) else next_values
         if len(self.targets) == len(self.first_arc) - 1:
             return values[self.targets]
+        if self.dense:
+            return self.masses.reshape(-1, len(values)) @ values
         if values.dtype.hasobject:
             terms = values[self.targets]
-            np.multiply(terms, self._chances, out=terms, where=self._uncertain)
+            np.multiply(terms, self._by_arc(self.masses), out=terms, where=self._uncertain)
             return np.add.reduceat(terms, self.first_arc[:-1])
         if values.ndim == 1 and len(self.targets) < _MANY_ARCS:
             return np.bincount(self.choices, values[self.targets] * self.floats)
@@ -60,9 +64,8 @@ class Layer:
         first, last = first_arc[choice], first_arc[choice + 1]
         return zip(targets[first:last], chances[first:last], strict=True)
 
-    @cached_property
-    def _chances(self) -> np.ndarray:
-        return self.masses[self.mass_of]
+    def _by_arc(self, masses: np.ndarray) -> np.ndarray:
+        return masses if self.mass_of is None else masses[self.mass_of]
 
     @cached_property
     def _uncertain(self) -> Bools:
@@ -76,4 +79,4 @@ class Layer:
 
     @cached_property
     def _lists(self) -> tuple[list[int], list[int], list[Any]]:
-        return self.first_arc.tolist(), self.targets.tolist(), self._chances.tolist()
+        return self.first_arc.tolist(), self.targets.tolist(), self._by_arc(self.masses).tolist()

@@ -40,7 +40,6 @@ def state_graph(mdp: Dynamics) -> DecisionGraph:
             onward=len(going),
             ends=_ints([leaf_of.setdefault(state, len(leaf_of)) for state in ending]),
             masses=np.fromiter((mass for row in rows for mass in row.values()), dtype=object),
-            mass_of=np.arange(len(following)),
         )
         return layer, tuple(going)
 
@@ -123,9 +122,8 @@ def array_graph(transitions: Floats, initial: Floats, horizon: int) -> DecisionG
     states, nothing = np.arange(len(initial)), np.arange(0)
 
     def layer_of(nodes: Ints, rows: Floats) -> Layer:
-        choices, targets = np.nonzero(rows)
-        first_arc = np.searchsorted(choices, np.arange(len(rows) + 1))
-        return Layer(nodes, first_arc, targets, len(states), nothing, rows[choices, targets], np.arange(len(targets)))
+        first_arc, targets = np.arange(0, rows.size + 1, len(states)), states[None].repeat(len(rows), axis=0).ravel()
+        return Layer(nodes, first_arc, targets, len(states), nothing, rows.ravel(), dense=True)
 
     tables = transitions.reshape(-1, len(states) * transitions.shape[-2], len(states))
     layers = [layer_of(states, rows) for rows in tables] * (horizon // len(tables))

@@ -17,7 +17,7 @@ from prefopt.dominance.solve import compare_policies, dominance_matrix
 from prefopt.errors import InputError
 from prefopt.io.options import Reading
 from prefopt.io.tables.by_item import read_lotteries, read_utility
-from prefopt.mdp.instance import OVER_OUTCOMES, Instance
+from prefopt.mdp.instance import OVER_OUTCOMES, Instance, named_trajectories
 from prefopt.mdp.probability import Distribution
 from prefopt.optimality.result import OptimalityResult
 from prefopt.optimality.solve import optimal_policies, policy_optimality
@@ -105,11 +105,10 @@ class Job:
 
     @cached_property
     def design(self) -> Design:
-        instance, mdp = self.instance, self.instance.mdp
+        instance = self.instance
         if instance.outcomes is not None:
             raise Inapplicable(OVER_OUTCOMES)
-        steps = instance.trajectory_array()
-        return Design(steps, len(steps), len(mdp.states), len(mdp.actions), self.stationary)
+        return Design(named_trajectories(instance), self.stationary)
 
     @cached_property
     def markov(self) -> MarkovResult:

@@ -68,7 +68,7 @@ def test_typed_answers_reach_the_side_that_was_shown(elicit):
         key = "=12"[compare(*(WORDS.read(line[6:]) for line in shown))]
         record, err = elicit("run.jsonl", key)
         err = "" if record["stopped"] else err
-    every = WORDS.space.decode(WORDS.space.every_trajectory())
+    every = WORDS.space.trajectories(WORDS.space.every_trajectory()).steps()
     found = SimulatedRespondent(record["reward"]).compare
     assert record["sufficient"] and all(found(one, other) == compare(one, other) for one in every for other in every)
 
@@ -277,7 +277,7 @@ def test_status_creates_nothing(elicit):
 
 
 def test_a_trajectory_is_read_as_written():
-    every = WORDS.space.decode(WORDS.space.every_trajectory())
+    every = WORDS.space.trajectories(WORDS.space.every_trajectory()).steps()
     assert [WORDS.read(WORDS.write(trajectory)) for trajectory in every] == every
     assert WORDS.read("'=cafe\u0301 / sail→=café/wait") == ((0, 1), (0, 0))
     with pytest.raises(InputError, match="1 step"):

@@ -23,7 +23,7 @@ from prefopt.elicitation.session.ask_tell import drive
 from prefopt.elicitation.session.engine import Engine
 from prefopt.elicitation.session.ledger import Told
 from prefopt.elicitation.settings import Settings
-from prefopt.estimation.logistic import gram
+from prefopt.mdp.features import gram
 
 every_method = pytest.mark.parametrize("method", ["planned", "anytime", "sere"])
 SMALL = [[[0, 0.5, 2]], [[1, 0, 0]]]

@@ -89,7 +89,7 @@ def test_the_bound_is_nearly_tight_for_a_real_design():
 
 def test_the_estimator_is_unbiased_and_the_union_bound_holds():
     space, rng = Space(1, 3, 2), np.random.default_rng(0)
-    matrix, quotas = space.matrix(*rng.integers(3, size=(2, 14, 2))), rng.integers(4, 30, (14, 2))
+    matrix, quotas = space.query_vectors(*rng.integers(3, size=(2, 14, 2))), rng.integers(4, 30, (14, 2))
     mapping, reward = estimator(space, matrix, quotas), rng.normal(size=6)
     assert space.centred(mapping @ (matrix @ reward)) == pytest.approx(space.centred(reward))
     noise = (np.log(rng.standard_gamma(quotas, (100_000, 14, 2))) - special.digamma(quotas)) @ [-1, 1]

@@ -6,6 +6,7 @@ import pytest
 
 from prefopt import Preorder, fit_reward, limits
 from prefopt.backends.run import Run
+from prefopt.mdp.trajectories import Trajectories
 from prefopt.order.preorder import quotient_of
 from prefopt.reward.design import Design
 from prefopt.reward.fit.realizer_search import improved_realizer
@@ -55,5 +56,7 @@ def test_the_search_builds_nothing_once_time_is_up(no_matrix):
     steps, scores = planted(6, 4, 2, 1000)
     quotient = quotient_of(Preorder.from_scores(scores))
     start = np.array(quotient.poset.criterion_extensions())
-    found = improved_realizer(Design(steps, len(steps), None, None, False), quotient, start, 1e-4, Run(0))
+    found = improved_realizer(
+        Design(Trajectories.from_array(steps, len(steps)), stationary=False), quotient, start, 1e-4, Run(0)
+    )
     assert (found == start).all()

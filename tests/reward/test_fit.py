@@ -16,6 +16,7 @@ from prefopt import (
     induced_policy,
     reward_model,
 )
+from prefopt.mdp.trajectories import Trajectories
 from prefopt.order.utilities import check_ranks
 from prefopt.reward import check
 from prefopt.reward.design import Design
@@ -75,7 +76,11 @@ def test_the_optimality_conditions_hold(method, seed, stationary, share):
 
 def test_the_matrix_is_singular_and_the_least_norm_reward_is_taken():
     matrix, utility = visits(CUBE), np.arange(8.0) ** 2
-    assert Design(CUBE, 8, None, None, False).basis.shape[1] == np.linalg.matrix_rank(matrix) == 3 * (2 - 1) + 1
+    assert (
+        Design(Trajectories.from_array(CUBE, 8), stationary=False).basis.shape[1]
+        == np.linalg.matrix_rank(matrix)
+        == 3 * (2 - 1) + 1
+    )
     fit = fit_reward(rising(*range(8)), CUBE, utility=utility)
     assert fit.reward.ravel() == pytest.approx(np.linalg.pinv(matrix) @ utility)
     assert (fit.min_gap, fit.realizer_source) == (None, "utility")

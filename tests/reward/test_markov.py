@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from prefopt import Preorder, markov_dimension, order_dimension
+from prefopt.mdp.trajectories import Trajectories
 from prefopt.reward.check import is_conflict
 from prefopt.reward.design import Design
 from prefopt.reward.markov import solve
@@ -112,4 +113,4 @@ def test_no_time_decides_nothing():
     "witness", [[(1, ">", 0, 1)], [(1, ">", 0, 1), (2, ">", 3, 1)], [(2, "?", 3, 1), (3, "?", 2, 1)], []]
 )
 def test_the_check_rejects_a_false_conflict(witness):
-    assert not is_conflict(build(4, [(1, 0)]), Design(SQUARE, 4, None, None, False), witness)
+    assert not is_conflict(build(4, [(1, 0)]), Design(Trajectories.from_array(SQUARE, 4), stationary=False), witness)

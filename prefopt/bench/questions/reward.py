@@ -6,6 +6,7 @@ import numpy as np
 
 from prefopt.bench.trial import Row, Trial, Unavailable, WrongAnswer
 from prefopt.errors import InputError
+from prefopt.mdp.trajectories import Trajectories
 from prefopt.order.preorder import quotient_of
 from prefopt.order.utilities import check_utility
 from prefopt.reward.design import Design
@@ -48,7 +49,7 @@ def _clarabel(trial: Trial, steps: Any, gap: float) -> Row:
     if not order.is_total:
         raise InputError("The Clarabel peer takes total orders only.")
     with trial.timed():
-        design, quotient = Design(steps, len(order), None, None, stationary=False), quotient_of(order)
+        design, quotient = Design(Trajectories.from_array(steps, len(order)), stationary=False), quotient_of(order)
         utility, reward = cvxpy.Variable(quotient.poset.size), cvxpy.Variable(design.matrix.shape[1])
         error_sum = cvxpy.sum_squares(utility[quotient.class_of] - design.matrix @ reward)
         problem = cvxpy.Problem(

@@ -13,10 +13,14 @@ from scipy import sparse, special
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from prefopt.arguments import require_choice
-from prefopt.elicitation.queries import Floats, Ints, Space, Trajectory, reward_array
+from prefopt.elicitation.queries import Space
 from prefopt.elicitation.settings import require_size
 from prefopt.errors import InputError
 from prefopt.estimation.logistic import answer_variance
+from prefopt.mdp.reward import Reward
+from prefopt.mdp.steps import Trajectory
+from prefopt.mdp.trajectories import Trajectories
+from prefopt.order.poset import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -33,9 +37,10 @@ def query_index(reward: ArrayLike, queries: Iterable[Sequence[Trajectory]]) -> f
     >>> query_index([[[0, 0, 9]]], [([(0, 0)], [(0, 1)])])
     0.25
     """
-    table = reward_array(reward)
-    space = Space.of(table)
-    return float(answer_variance(space.advantage(table, *space.encode(queries))).min(initial=0.25))
+    truth = Reward.from_stages(reward)
+    space = Space.of(truth)
+    first, second = Trajectories.from_pairs(queries, space.shape)
+    return float(answer_variance(space.advantage(truth.single(), first.cells, second.cells)).min(initial=0.25))
 
 
 def best_basis(cells: int, pairs: Ints, weights: Floats) -> Ints:
@@ -52,7 +57,10 @@ def all_pairs(cells: int) -> Ints:
 
 def as_queries(space: Space, trees: Sequence[Ints]) -> tuple[tuple[tuple[Trajectory, Trajectory], ...], ...]:
     sides = (space.one_stage(stage, *tree.T) for stage, tree in enumerate(trees))
-    return tuple(tuple(zip(space.decode(first), space.decode(second), strict=True)) for first, second in sides)
+    return tuple(
+        tuple(zip(space.trajectories(first).steps(), space.trajectories(second).steps(), strict=True))
+        for first, second in sides
+    )
 
 
 def optimal_basis(reward: ArrayLike, *, method: str = "tree") -> Basis:
@@ -62,14 +70,14 @@ def optimal_basis(reward: ArrayLike, *, method: str = "tree") -> Basis:
     (((((0, 0),), ((0, 2),)), (((0, 1),), ((0, 2),))),)
     """
     require_choice("method", method, ("tree", "milp"))
-    table = reward_array(reward)
-    space = Space.of(table)
+    truth = Reward.from_stages(reward)
+    space = Space.of(truth)
     require_size(space)
     choose = best_basis
     if method == "milp":
         from prefopt.elicitation.bases.basis_milp import best_basis_by_milp as choose
     pairs, trees, indices = all_pairs(space.cells), [], []
-    for stage in table.reshape(space.horizon, -1):
+    for stage in truth.single().reshape(space.horizon, -1):
         gaps = np.abs(stage[pairs[:, 0]] - stage[pairs[:, 1]])
         # Variance falls as the gap grows, and the gaps stay distinct where variances would round to 0 or ¼.
         chosen = choose(space.cells, pairs, -gaps) if len(pairs) else np.zeros(0, dtype=np.int64)
@@ -84,7 +92,7 @@ def suboptimality_gaps(reward: ArrayLike) -> Floats:
     Forcing a query into the best tree displaces an edge, so the best basis with it has index min(V*, its variance).
     """
     best = optimal_basis(reward).index
-    stages = reward_array(reward).reshape(len(best), -1)
+    stages = Reward.from_stages(reward).single().reshape(len(best), -1)
     return np.maximum(best[:, None, None] - answer_variance(stages[:, :, None] - stages[:, None, :]), 0)
 
 

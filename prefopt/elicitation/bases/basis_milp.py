@@ -4,9 +4,9 @@ import numpy as np
 import pyomo.environ as pyo
 
 from prefopt.backends.run import Run
-from prefopt.elicitation.queries import Floats, Ints
 from prefopt.errors import SolverError
 from prefopt.limits import Limit
+from prefopt.order.poset import Floats, Ints
 from prefopt.status import Status
 
 MILP_CELLS = Limit(64, "state-action pairs in a stage", "Use method 'tree', which gives the same index.")

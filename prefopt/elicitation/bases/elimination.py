@@ -9,9 +9,10 @@ import numpy as np
 from prefopt.arguments import chance, real, whole
 from prefopt.elicitation.bases.basis import Basis, all_pairs, as_queries, best_basis
 from prefopt.elicitation.oracles import Oracle, ask_oracle
-from prefopt.elicitation.queries import Floats, Ints, Space
+from prefopt.elicitation.queries import Space
 from prefopt.elicitation.settings import MOST_QUERIES, require_size
 from prefopt.errors import InputError
+from prefopt.order.poset import Floats, Ints
 from prefopt.records import Record
 from prefopt.result import Result
 from prefopt.status import Status, Stopped
@@ -101,7 +102,8 @@ def search_basis(
         for stage, search in enumerate(searches):
             while not search.done and (times := min(batch, cap - search.rounds)):
                 wins: list[int] = []
-                for first, second in zip(*map(space.decode, space.one_stage(stage, *search.pairs.T)), strict=True):
+                sides = (space.trajectories(cells).steps() for cells in space.one_stage(stage, *search.pairs.T))
+                for first, second in zip(*sides, strict=True):
                     wins.append(ask_oracle(oracle, first, second, times))
                     queries += times
                 search.advance(np.array(wins), times)

@@ -6,8 +6,9 @@ import numpy as np
 
 from prefopt.elicitation.bases.basis import solve_tree
 from prefopt.elicitation.bases.elimination import Elimination
-from prefopt.elicitation.queries import Floats, Ints, Round
+from prefopt.elicitation.queries import Round
 from prefopt.elicitation.settings import MOST_QUERIES, Settings
+from prefopt.order.poset import Floats, Ints
 
 
 def commit_answers(cells: int, epsilon: float, index: float, delta: float) -> int:

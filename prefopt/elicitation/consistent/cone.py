@@ -8,8 +8,9 @@ in the reward's own coordinates the true gaps fall below any solver's tolerance.
 import numpy as np
 from scipy.optimize import nnls
 
-from prefopt.elicitation.queries import Floats, Ints, Space
+from prefopt.elicitation.queries import Space
 from prefopt.errors import SolverError
+from prefopt.order.poset import Floats, Ints
 
 _TOLERANCE = 1e-9
 

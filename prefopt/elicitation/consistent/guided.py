@@ -6,8 +6,9 @@ import numpy as np
 
 from prefopt.elicitation.consistent.cone import AnswerCone
 from prefopt.elicitation.consistent.sorting import Insertion, signs_of
-from prefopt.elicitation.queries import Floats, Ints, Round, Space
+from prefopt.elicitation.queries import Round, Space
 from prefopt.elicitation.settings import Settings
+from prefopt.order.poset import Floats, Ints
 
 
 class Neighbours:

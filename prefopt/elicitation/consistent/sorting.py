@@ -8,8 +8,9 @@ import networkx as nx
 import numpy as np
 
 from prefopt.elicitation.bases.basis import all_pairs
-from prefopt.elicitation.queries import Floats, Ints, Round, Space
+from prefopt.elicitation.queries import Round, Space
 from prefopt.elicitation.settings import Settings, require_size
+from prefopt.order.poset import Floats, Ints
 
 
 def sorting_bounds(*, states: int, actions: int, horizon: int) -> tuple[int, int]:

@@ -8,19 +8,23 @@ from numpy.typing import ArrayLike
 from prefopt.elicitation.consistent.cone import AnswerCone, in_conic_hull
 from prefopt.elicitation.consistent.guided import Neighbours
 from prefopt.elicitation.oracles import exact_stages
-from prefopt.elicitation.queries import Ints, Space, Trajectory, reward_array
+from prefopt.elicitation.queries import Space
 from prefopt.elicitation.settings import require_listable
 from prefopt.errors import SolverError
+from prefopt.mdp.reward import Reward
+from prefopt.mdp.steps import Trajectory
+from prefopt.mdp.trajectories import Trajectories
+from prefopt.order.poset import Ints
 
 
 class _Truth:
     """A reward's exact answers, and its neighbouring pairs, which are sufficient by transitivity."""
 
     def __init__(self, reward: ArrayLike) -> None:
-        table = reward_array(reward)
-        self.space: Space = Space.of(table)
+        truth = Reward.from_stages(reward)
+        self.space: Space = Space.of(truth)
         require_listable(self.space)
-        self._exact = np.array(exact_stages(table), dtype=object).ravel()
+        self._exact = np.array(exact_stages(truth.single()), dtype=object).ravel()
         neighbours = self.neighbours = Neighbours(self.space)
         rising = np.argsort(self._exact[neighbours.entries].sum(axis=1), kind="stable")
         self.better, self.worse, _ = neighbours.distinct(rising)
@@ -46,7 +50,8 @@ def is_sufficient(reward: ArrayLike, queries: Iterable[Sequence[Trajectory]]) ->
     False
     """
     truth = _Truth(reward)
-    cone = truth.cone(*truth.space.encode(queries))
+    first, second = Trajectories.from_pairs(queries, truth.space.shape)
+    cone = truth.cone(first.cells, second.cells)
     doubtful_first = np.argsort(cone.certainty(truth.vectors))
     return all(cone.implied(truth.vectors[index]) == truth.signs[index] for index in doubtful_first)
 
@@ -73,4 +78,10 @@ def minimum_sufficient_set(reward: ArrayLike) -> list[tuple[Trajectory, Trajecto
         if in_conic_hull(rows[index], rows[others]):
             kept = others
     chosen = sorted([*cone.tie_numbers, *strict[kept]])
-    return list(zip(truth.space.decode(truth.better[chosen]), truth.space.decode(truth.worse[chosen]), strict=True))
+    return list(
+        zip(
+            truth.space.trajectories(truth.better[chosen]).steps(),
+            truth.space.trajectories(truth.worse[chosen]).steps(),
+            strict=True,
+        )
+    )

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.sparse.csgraph import dijkstra
 from scipy.special import expit
 
-from prefopt.elicitation.noisy.belief import contrast_variances
 from prefopt.elicitation.noisy.confidence import logit_interval
 from prefopt.elicitation.noisy.pilot import Pilot
-from prefopt.elicitation.queries import Floats, Ints, Round
+from prefopt.elicitation.queries import Round
 from prefopt.elicitation.settings import PLANNED_WORK, Settings, pilot_work
 from prefopt.estimation.logistic import answer_variance
+from prefopt.order.poset import Floats, Ints
 
 _FIRST_BATCH = 4
 _NOTE_SCALE = 1000
@@ -41,7 +41,7 @@ class Anytime:
             times = self._next_times(few_rounds)
             return self._round(self._edges[times > 0], times[times > 0]) if times.any() else None
         affordable = (pilot.answers + left) // 6 - pilot.answers
-        doubt = float(contrast_variances(pilot.belief.covariance, space).mean())
+        doubt = float(space.contrast_variances(pilot.belief.covariance).mean())
         wanted = pilot.answers < 0.025 * self.forecast() * min(1, 10 * doubt) or doubt > 0.6
         # At very long horizons a pilot would compute for minutes, and the guarantee holds for any tree.
         if wanted and affordable >= space.parameters and pilot_work(space) <= 4 * PLANNED_WORK:
@@ -55,7 +55,7 @@ class Anytime:
     def _planted(self) -> Ints:
         space, belief = self._settings.space, self._pilot.belief
         stages = []
-        variances = contrast_variances(belief.covariance, space)
+        variances = space.contrast_variances(belief.covariance)
         for guess, variance in zip(belief.mean.reshape(space.horizon, -1), variances, strict=True):
             cell, parent = _cheapest_tree(guess)
             odds = expit(np.outer(guess[cell] - guess[parent], [1, -1]))

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prefopt.elicitation.queries import Floats, Ints, Round, Space
+from prefopt.elicitation.queries import Round, Space
 from prefopt.estimation.logistic import maximise_likelihood
+from prefopt.order.poset import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Belief:
         first, second = (np.vstack([getattr(asked, side) for asked, _ in history]) for side in ("first", "second"))
         wins, losses, _ = np.vstack([counts for _, counts in history]).T.astype(float)
         penalty = np.eye(space.size) / self.spread
-        mean, covariance = maximise_likelihood(space.matrix(first, second), wins, losses, penalty, self.mean)
+        mean, covariance = maximise_likelihood(space.query_vectors(first, second), wins, losses, penalty, self.mean)
         # MacKay's fixed point, damped: squared length over the number of directions that the data determine.
         determined = space.size - np.trace(covariance) / self.spread
         spread = np.clip((mean @ mean + 2) / (determined + 1), self.spread / 2, self.spread * 3)
@@ -42,7 +43,7 @@ class Belief:
         if entries.shape[1] ** 2 <= 2 * self.space.size:
             variance = self.covariance[entries[:, :, None], entries[:, None, :]] @ signs @ signs
         else:
-            rows = self.space.matrix(first, second).toarray()
+            rows = self.space.query_vectors(first, second).toarray()
             variance = np.einsum("ij,ij->i", rows @ self.covariance, rows)
         return self.mean[entries] @ signs, np.maximum(variance, 0)
 
@@ -52,11 +53,3 @@ class Belief:
         order = np.argsort(self.mean.reshape(space.horizon, -1), axis=1, kind="stable")
         stage = np.repeat(np.arange(space.horizon), space.cells - 1)
         return space.one_stage(stage, order[:, :-1].ravel(), order[:, 1:].ravel())
-
-
-def contrast_variances(covariance: Floats, space: Space) -> Floats:
-    """The variance of r_h(i) − r_h(j), in shape (H, SA, SA)."""
-    stages = np.arange(space.horizon)
-    blocks = covariance.reshape(space.horizon, space.cells, space.horizon, space.cells)[stages, :, stages]
-    own = np.diagonal(blocks, axis1=1, axis2=2)
-    return np.maximum(own[:, :, None] + own[:, None, :] - 2 * blocks, 0)

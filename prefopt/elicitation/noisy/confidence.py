@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import betaln, expit, log_expit
 
-from prefopt.elicitation.queries import Floats, Ints
+from prefopt.order.poset import Floats, Ints
 
 
 def logit_interval(counts: Ints, prior: Floats, error: float) -> tuple[Floats, Floats]:

@@ -6,12 +6,14 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit, ndtr, ndtri
 
-from prefopt.elicitation.noisy.belief import Belief, contrast_variances
+from prefopt.elicitation.noisy.belief import Belief
 from prefopt.elicitation.noisy.pilot import candidates, most_informative
 from prefopt.elicitation.noisy.quotas import centred_inverse, failure_bound, spans
-from prefopt.elicitation.queries import Floats, Ints, Space
+from prefopt.elicitation.queries import Space
 from prefopt.errors import SolverError
-from prefopt.estimation.logistic import answer_variance, gram
+from prefopt.estimation.logistic import answer_variance
+from prefopt.mdp.features import gram
+from prefopt.order.poset import Floats, Ints
 
 # Tuned on the paper's instances. Raising either by half saves under 1% of the answers.
 _SWEEPS = 2
@@ -57,7 +59,7 @@ def choose_design(belief: Belief, epsilon: float, delta: float, rng: np.random.G
     for _ in range(_affordable_sweeps(space, count)):
         _exchange(belief, first, second)
     first, second = _distinct_and_spanning(belief, first, second)
-    matrix, (logit, variance) = space.matrix(first, second), belief.predict(first, second)
+    matrix, (logit, variance) = space.query_vectors(first, second), belief.predict(first, second)
     information = _allocate(space, matrix, _yield(logit, variance), epsilon, delta)
     kept = _worth_asking(space, matrix, information)
     quotas = _least_quotas(space, matrix[kept], information[kept], logit[kept], epsilon, delta)
@@ -81,13 +83,13 @@ def _exchange(belief: Belief, first: Ints, second: Ints) -> None:
     unit = weights.max()
     weights /= unit
     # The ridge keeps the covariance finite while a question that alone covers some direction is taken out.
-    information = gram(space.matrix(first, second), weights) + 1e-4 * np.eye(space.size)
+    information = gram(space.query_vectors(first, second), weights) + 1e-4 * np.eye(space.size)
     covariance = np.linalg.inv(information).astype(float, copy=False)
     blocks = [slice(stage * cells, (stage + 1) * cells) for stage in range(space.horizon)]
     squares = np.array([covariance[block] @ covariance[block].T for block in blocks])
     gaps = [np.subtract.outer(belief.mean[block], belief.mean[block]) for block in blocks]
-    doubts = contrast_variances(belief.covariance, space)
-    for question, row in enumerate(space.matrix(first, second).toarray()):
+    doubts = space.contrast_variances(belief.covariance)
+    for question, row in enumerate(space.query_vectors(first, second).toarray()):
         moved = covariance @ row
         gain = weights[question] / max(1 - weights[question] * (row @ moved), 1e-9)
         _update(covariance, squares, gain, moved)
@@ -127,7 +129,7 @@ def _distinct_and_spanning(belief: Belief, first: Ints, second: Ints) -> tuple[I
     """Merge equivalent questions, and add the stages' neighbours, which cost nothing unless they are given answers."""
     lower, upper = belief.neighbours()
     first, second = np.vstack([first, lower]), np.vstack([second, upper])
-    rows = belief.space.matrix(first, second).toarray().astype(np.int8)
+    rows = belief.space.query_vectors(first, second).toarray().astype(np.int8)
     leading = rows[np.arange(len(rows)), (rows != 0).argmax(axis=1)]
     distinct = {row.tobytes(): index for index, row in enumerate(rows * leading[:, None]) if leading[index]}
     kept = list(distinct.values())
@@ -144,7 +146,7 @@ def _allocate(space: Space, matrix: sparse.csr_array, yields: Floats, epsilon: f
         information = yields * spending / spending.sum()
         information = np.maximum(information, 1e-10 * information.max())
         covariance = centred_inverse(space, (rows.T * information) @ rows)
-        variances = contrast_variances(covariance, space)
+        variances = space.contrast_variances(covariance)
         relative = variances / variances.max()
         # This norm of the variances is, to first order, the common variance that would give the same union bound.
         typical = variances.max() * ((relative**power).sum() / (space.parameters * space.cells)) ** (1 / power)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from prefopt.elicitation.noisy.belief import Belief
-from prefopt.elicitation.queries import Floats, Ints, Round, Space
+from prefopt.elicitation.queries import Round, Space
 from prefopt.estimation.logistic import answer_variance
+from prefopt.order.poset import Floats, Ints
 
 GROWTH = 0.3
 _UPDATES_AT_ONCE = 64
@@ -62,7 +63,7 @@ def candidates(belief: Belief, rng: np.random.Generator, count: int) -> tuple[In
 def most_informative(belief: Belief, first: Ints, second: Ints, weights: Floats, count: int) -> Ints:
     """Pick `count` questions, with repeats, each for the most information given the belief and the earlier picks."""
     space = belief.space
-    matrix, plus, minus = space.matrix(first, second), space.entries(first), space.entries(second)
+    matrix, plus, minus = space.query_vectors(first, second), space.entries(first), space.entries(second)
     covariance, pending = belief.covariance.copy(), np.zeros((_UPDATES_AT_ONCE, space.size))
     _, variance = belief.predict(first, second)
     picks = np.empty(count, dtype=np.int64)

@@ -4,12 +4,12 @@ import zlib
 
 import numpy as np
 
-from prefopt.elicitation.noisy.belief import contrast_variances
 from prefopt.elicitation.noisy.design import choose_design, ideal_cost, overrun, target_variance
 from prefopt.elicitation.noisy.pilot import GROWTH, Pilot, candidates
 from prefopt.elicitation.noisy.quotas import Race, estimator, failure_bound, spans
-from prefopt.elicitation.queries import Floats, Ints, Round, scaled_down
+from prefopt.elicitation.queries import Round, scaled_down
 from prefopt.elicitation.settings import Settings
+from prefopt.order.poset import Floats, Ints
 
 
 class Planned:
@@ -42,7 +42,7 @@ class Planned:
         if pilot.answers < 6 * space.parameters:
             return True
         # The commit phase should buy precision at about the pilot's price.
-        reached = contrast_variances(pilot.belief.covariance, space).sum() / (space.parameters * space.cells)
+        reached = space.contrast_variances(pilot.belief.covariance).sum() / (space.parameters * space.cells)
         cost = pilot.answers * reached / target_variance(space, *self._settings.accuracy)
         cost = max(cost, 8 * space.parameters)
         _, variance = pilot.belief.predict(*candidates(pilot.belief, rng, 4 * space.parameters))
@@ -68,7 +68,7 @@ class Planned:
         if self._commit is None or self._commit[1].open.any():
             return None
         (design, race), space, (epsilon, delta) = self._commit, self._settings.space, self._settings.accuracy
-        matrix = space.matrix(design.first, design.second)
+        matrix = space.query_vectors(design.first, design.second)
         # The design may come from a transcript, so the bound is applied to what was in fact asked.
         covered = race.quotas.min() > 0 and spans(space, matrix)
         if not (covered and failure_bound(space, matrix, race.quotas, epsilon) <= delta * (1 + 1e-9)):

@@ -11,8 +11,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import digamma, poch, polygamma
 
-from prefopt.elicitation.queries import Floats, Ints, Space
-from prefopt.estimation.logistic import gram
+from prefopt.elicitation.queries import Space
+from prefopt.mdp.features import gram
+from prefopt.order.poset import Floats, Ints
 
 
 class Race:

@@ -14,13 +14,15 @@ from prefopt.arguments import whole
 from prefopt.backends.run import Run
 from prefopt.elicitation.consistent.sorting import signs_of
 from prefopt.elicitation.noisy.belief import Belief
-from prefopt.elicitation.queries import Floats, OpenQuestion, Round, scaled_down
+from prefopt.elicitation.queries import OpenQuestion, Round, scaled_down
 from prefopt.elicitation.result import AnsweredPair, ElicitedReward, IdentifiedOrder
 from prefopt.elicitation.session.ledger import Event, Ledger, Tally, Told, Undo
 from prefopt.elicitation.session.methods import Method, NoisyMethod, start_method
 from prefopt.elicitation.session.threads import one_blas_thread
 from prefopt.elicitation.settings import MOST_QUERIES, Settings
 from prefopt.errors import InputError
+from prefopt.mdp.trajectories import Trajectories
+from prefopt.order.poset import Floats
 from prefopt.status import Stopped
 
 _log = logging.getLogger(__name__)
@@ -60,7 +62,7 @@ class Engine:
             return []
         if self.settings.method != "guided":
             raise InputError(f"Only method 'guided' takes known answers, not {self.settings.method!r}.")
-        first, second = self.settings.space.encode(known)
+        first, second = (side.cells for side in Trajectories.from_pairs(known, self.settings.space.shape))
         if any(len(each) != 3 for each in known):
             raise InputError("Give each known answer as (first, second, answer), the answer being 1, 0 or -1.")
         counts = np.array([COUNTS_OF_SIGN[whole("A known answer", each[2], -1, 1)] for each in known])
@@ -135,7 +137,10 @@ class Engine:
             return []
         times = scaled_down(tally.open, min(most, self.left))
         wanted = np.flatnonzero(times)
-        sides = space.decode(tally.asked.first[wanted]), space.decode(tally.asked.second[wanted])
+        sides = (
+            space.trajectories(tally.asked.first[wanted]).steps(),
+            space.trajectories(tally.asked.second[wanted]).steps(),
+        )
         return list(map(OpenQuestion, (tally.start + wanted).tolist(), *sides, times[wanted].tolist()))
 
     def stopped(self) -> Stopped | None:
@@ -180,11 +185,13 @@ class Engine:
         return belief.mean
 
     def _comparisons(self) -> list[AnsweredPair]:
-        decode, answers = self.settings.space.decode, []
+        space = self.settings.space
+        answers: list[AnsweredPair] = []
         for tally in self._known + self.ledger.tallies:
             given = tally.counts.any(axis=1)
             signs = signs_of(tally.counts[given]).tolist()
-            answers += list(
-                map(AnsweredPair, decode(tally.asked.first[given]), decode(tally.asked.second[given]), signs)
+            first, second = (
+                space.trajectories(side[given]).steps() for side in (tally.asked.first, tally.asked.second)
             )
+            answers += map(AnsweredPair, first, second, signs)
         return answers

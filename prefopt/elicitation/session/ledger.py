@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prefopt.elicitation.queries import Ints, Round
+from prefopt.elicitation.queries import Round
 from prefopt.errors import InputError
+from prefopt.order.poset import Ints
 
 
 @dataclass(frozen=True, eq=False)

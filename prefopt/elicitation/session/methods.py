@@ -10,8 +10,9 @@ from prefopt.elicitation.consistent.guided import Guided
 from prefopt.elicitation.consistent.sorting import Offline, Stagewise
 from prefopt.elicitation.noisy.anytime import Anytime
 from prefopt.elicitation.noisy.planned import Planned
-from prefopt.elicitation.queries import Floats, Ints, Round
+from prefopt.elicitation.queries import Round
 from prefopt.elicitation.settings import Settings
+from prefopt.order.poset import Floats, Ints
 
 
 class _Method(Protocol):

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from prefopt.elicitation.queries import Trajectory
 from prefopt.elicitation.session.engine import COUNTS_OF_SIGN, Engine
 from prefopt.elicitation.session.ledger import Ledger, Told
 from prefopt.errors import InputError
@@ -13,6 +12,7 @@ from prefopt.io.elicitation.trajectory_text import Vocabulary, read_comparisons
 from prefopt.io.reward_table import whole_numbers
 from prefopt.io.tables.by_item import write_csv
 from prefopt.io.tables.table import Table, read_table
+from prefopt.mdp.steps import Trajectory
 
 MOST_ROWS = 50_000
 _VERSION_COLUMN, _VERSION = "prefopt_batch", 1
@@ -105,11 +105,13 @@ def _require_version(table: Table) -> None:
 
 
 def _asked(engine: Engine, numbers: set[int]) -> dict[int, tuple[Trajectory, Trajectory]]:
-    decode = engine.settings.space.decode
+    space = engine.settings.space
     asked: dict[int, tuple[Trajectory, Trajectory]] = {}
     wanted = np.array(sorted(numbers))
     for tally in engine.ledger.tallies:
         own = wanted[(wanted >= tally.start) & (wanted < tally.start + len(tally.counts))]
-        sides = (decode(side[own - tally.start]) for side in (tally.asked.first, tally.asked.second))
+        sides = (
+            space.trajectories(side[own - tally.start]).steps() for side in (tally.asked.first, tally.asked.second)
+        )
         asked.update(zip(own.tolist(), zip(*sides, strict=True), strict=True))
     return asked

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from prefopt.backends.run import Run
+from prefopt.mdp.features import gram
 from prefopt.order.poset import Bools, Ints
 from prefopt.reward.design import Design
 from prefopt.reward.fit.ladder import Ladder, Nearest
@@ -98,7 +99,7 @@ def _hessian(design: Design, ladder: Ladder, nearest: Nearest) -> np.ndarray:
     averaging = sparse.csr_array(
         (weight[blocks] ** -0.5, ((np.cumsum(pooled) - 1)[blocks], inside)), shape=(int(pooled.sum()), len(rows))
     )
-    return design.basis.T @ (_gram(part) - _gram(averaging @ part)) @ design.basis
+    return design.basis.T @ (gram(part) - gram(averaging @ part)) @ design.basis
 
 
 def _from_block_sums(design: Design, block_of: Ints, weight: np.ndarray, free: Bools) -> np.ndarray:
@@ -112,16 +113,6 @@ def _from_block_sums(design: Design, block_of: Ints, weight: np.ndarray, free: B
     cross = sizes @ sums
     followed = np.block([[sums.T @ sums, cross[:, None]], [cross, sizes @ sizes]])
     return np.eye(design.basis.shape[1]) - design.basis.T @ followed @ design.basis
-
-
-def _gram(matrix: sparse.csr_array) -> np.ndarray:
-    if 20 * matrix.nnz < matrix.shape[0] * matrix.shape[1]:
-        return (matrix.T @ matrix).toarray()
-    total = np.zeros((matrix.shape[1],) * 2)
-    for start in range(0, matrix.shape[0], 8192):
-        dense = matrix[start : start + 8192].toarray()
-        total += dense.T @ dense
-    return total
 
 
 def _line_search(

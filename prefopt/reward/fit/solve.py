@@ -8,6 +8,7 @@ import numpy as np
 
 from prefopt.backends.run import Expired, Run
 from prefopt.errors import InputError, PrefoptWarning, SolverError
+from prefopt.mdp.trajectories import Trajectories
 from prefopt.order.pareto import score_ranks
 from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.order.utilities import utility_frame
@@ -52,7 +53,7 @@ def fit_reward(
     METHODS.choose(method)
     quotient_of(order)
     with Run(time_limit, threads=threads, seed=seed) as run:
-        design = Design(trajectories, len(order), states, actions, stationary)
+        design = Design(Trajectories.from_array(trajectories, len(order), states, actions), stationary)
         if utility is None:
             result = fit_order(order, design, min_gap, realizer, method, run)
         elif min_gap is not None or realizer is not None or method != "auto":
@@ -116,7 +117,7 @@ def reward_model(
     quotient = quotient_of(order)
     if quotient.poset.size == 1:
         raise InputError("All the trajectories are tied, so there is nothing to fit. Any constant reward will do.")
-    design = Design(trajectories, len(order), states, actions, stationary)
+    design = Design(Trajectories.from_array(trajectories, len(order), states, actions), stationary)
     with Run(time_limit, seed=seed) as run:
         choice = choose(order, design, realizer, checked_gap(min_gap, quotient.poset.size), run)
     ladders = [Ladder(quotient, extension, choice.gap) for extension in choice.extensions]

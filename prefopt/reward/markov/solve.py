@@ -9,6 +9,7 @@ import numpy as np
 
 from prefopt.backends.run import Expired, Run
 from prefopt.errors import SolverError
+from prefopt.mdp.trajectories import Trajectories
 from prefopt.order.critical_pairs import CriticalPairs
 from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.order.utilities import check_ranks
@@ -47,7 +48,13 @@ def markov_dimension(
     """
     quotient_of(order)
     with Run(time_limit, threads=threads, seed=seed) as run:
-        return analyse(order, Design(trajectories, len(order), states, actions, stationary), method, run, progress)
+        return analyse(
+            order,
+            Design(Trajectories.from_array(trajectories, len(order), states, actions), stationary),
+            method,
+            run,
+            progress,
+        )
 
 
 def analyse(
