@@ -122,7 +122,7 @@ class Problem:
 
 
 def _names(text: str | None, prefix: str) -> tuple[str, ...] | None:
-    from prefopt.limits import TABLE_ENTRIES as TABLE_ENTRIES
+    from prefopt.limits import TABLE_ENTRIES
 
     if text is None:
         return None

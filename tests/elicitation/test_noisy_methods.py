@@ -300,5 +300,5 @@ def test_planned_holds_without_the_exchanges_that_large_problems_skip(monkeypatc
 @pytest.mark.parametrize("horizon", [2, 40])
 def test_the_gram_matrix_of_short_and_long_trajectories(horizon):
     rng = np.random.default_rng(0)
-    matrix, weights = Space(1, 3, horizon).matrix(*rng.integers(3, size=(2, 4500, horizon))), rng.random(4500)
+    matrix, weights = Space(1, 3, horizon).query_vectors(*rng.integers(3, size=(2, 4500, horizon))), rng.random(4500)
     assert np.allclose(gram(matrix, weights), (matrix.toarray().T * weights) @ matrix.toarray())

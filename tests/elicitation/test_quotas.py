@@ -10,7 +10,7 @@ from prefopt.elicitation.noisy.quotas import Race, estimator, failure_bound, tai
 from prefopt.elicitation.queries import Space
 
 PAIR = Space(1, 2, 1)
-ONE_QUESTION = PAIR.matrix(np.array([[0]]), np.array([[1]]))
+ONE_QUESTION = PAIR.query_vectors(np.array([[0]]), np.array([[1]]))
 
 
 def noise_cdf(error, wins, losses):
