@@ -1,3 +1,5 @@
+from .api import solve as solve
+from .api import verify as verify
 from .backends.outcome import Outcome as Outcome
 from .dimension.approximate.result import ApproximateUtility as ApproximateUtility
 from .dimension.approximate.solve import approximate_utility as approximate_utility
@@ -29,7 +31,6 @@ from .frontier.result import FrontierLoss as FrontierLoss
 from .io.instance.write import write_instance as write_instance
 from .io.orders.write import write_order as write_order
 from .io.read import read_instance as read_instance
-from .io.read import read_order as read_order
 from .mdp.gym import from_gymnasium as from_gymnasium
 from .mdp.instance import Instance as Instance
 from .mdp.model import MDP as MDP
@@ -42,6 +43,8 @@ from .order.preorder import Preorder as Preorder
 from .order.preorder import Relation as Relation
 from .order.utilities import UtilityCheck as UtilityCheck
 from .order.utilities import check_utility as check_utility
+from .questions.audit import Verification as Verification
+from .questions.solution import Solution as Solution
 from .repair.result import RepairResult as RepairResult
 from .repair.solve import repair_order as repair_order
 from .reward.fit.result import RewardResult as RewardResult
@@ -50,6 +53,7 @@ from .reward.fit.solve import reward_model as reward_model
 from .reward.induced import induced_policy as induced_policy
 from .reward.markov.result import MarkovResult as MarkovResult
 from .reward.markov.solve import markov_dimension as markov_dimension
+from .sources import read_order as read_order
 from .status import Progress as Progress
 from .status import Status as Status
 from .status import Stopped as Stopped

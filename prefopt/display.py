@@ -5,6 +5,8 @@ import html
 import re
 from collections.abc import Iterable, Sequence
 
+SHOWN_ROWS = 40
+
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -16,6 +18,28 @@ class Block:
     style: str = ""
     rows: Sequence[Sequence[object]] = ()
     left: int = 1
+
+
+def headline(text: str) -> Block:
+    return Block(text, "bold")
+
+
+def line(text: str = "") -> Block:
+    return Block(text)
+
+
+def table(header: Sequence[object], rows: Iterable[Sequence[object]], *, left: int = 1) -> Block:
+    """The first `left` columns are text, and the others are set to the right."""
+    return Block(rows=[header, *rows], left=left)
+
+
+def names(labels: Sequence[object], most: int = 6) -> str:
+    shown = ", ".join(map(one_line, labels[:most]))
+    return shown if len(labels) <= most else f"{shown} and {len(labels) - most:,} more"
+
+
+def one_line(cell: object) -> str:
+    return visible(cell).replace("\n", "\\n")
 
 
 def visible(text: object) -> str:
@@ -30,13 +54,25 @@ def escaped(text: object) -> str:
 def html_table(header: Sequence[object], rows: Iterable[Sequence[object]], left: int = 1) -> str:
     """The first `left` columns are text, and the others are set to the right."""
 
-    def line(cells: Sequence[object], tag: str) -> str:
+    def row_html(cells: Sequence[object], tag: str) -> str:
         sides = ("left" if position < left else "right" for position in range(len(cells)))
         parts = (
             f'<{tag} style="text-align:{side}">{escaped(cell)}</{tag}>' for side, cell in zip(sides, cells, strict=True)
         )
         return f"<tr>{''.join(parts)}</tr>"
 
-    return (
-        f"<table><thead>{line(header, 'th')}</thead><tbody>{''.join(line(row, 'td') for row in rows)}</tbody></table>"
-    )
+    body = "".join(row_html(row, "td") for row in rows)
+    return f"<table><thead>{row_html(header, 'th')}</thead><tbody>{body}</tbody></table>"
+
+
+def html_blocks(blocks: Iterable[Block]) -> str:
+    parts = []
+    for block in blocks:
+        if block.rows:
+            parts.append(f'<div class="scroll">{html_table(block.rows[0], block.rows[1:], block.left)}</div>')
+        elif block.style == "bold":
+            parts.append(f"<h2>{escaped(block.text)}</h2>")
+        elif block.text:
+            kind = ' class="listed"' if block.text.startswith("    ") else ""
+            parts.append(f"<p{kind}>{escaped(block.text.strip())}</p>")
+    return "".join(parts)

@@ -20,6 +20,10 @@ class SolverError(PrefoptError):
     """A solver failed, or its answer did not pass the independent check."""
 
 
+class BugError(PrefoptError):
+    """prefopt's own code failed. That says nothing about the input, and should be reported."""
+
+
 class PrefoptWarning(UserWarning):
     """The answer stands, but the user should know how it came about."""
 

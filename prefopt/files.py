@@ -22,3 +22,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
             draft.replace(target)
     except OSError as error:
         raise InputError(f"{path}: cannot write this file ({error.strerror}). Choose another path.") from error
+
+
+def require_model_suffix(path: PathLike) -> None:
+    if Path(path).suffix.lower() not in (".lp", ".mps"):
+        raise InputError(f"{path}: a model is written as LP or MPS; end the name in .lp or .mps.")

@@ -3,14 +3,13 @@
 import time
 from abc import ABC, abstractmethod
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 from prefopt.backends.outcome import Outcome
 from prefopt.backends.run import Run
 from prefopt.backends.solver import DEFAULT_TUNING, OnBound, Tuning
 from prefopt.errors import InputError, PrefoptError
-from prefopt.files import PathLike, replacing
+from prefopt.files import PathLike, replacing, require_model_suffix
 
 Result = TypeVar("Result")
 
@@ -93,8 +92,3 @@ class CpSatFormulation(Formulation[Result]):
 
     def _options(self) -> dict[str, Any]:
         return {}
-
-
-def require_model_suffix(path: PathLike) -> None:
-    if Path(path).suffix.lower() not in (".lp", ".mps"):
-        raise InputError(f"{path}: a model is written as LP or MPS; end the name in .lp or .mps.")

@@ -11,10 +11,9 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import psutil
 
-from prefopt.bench.suite import Task
-from prefopt.bench.trial import Row
 from prefopt.bench.worker import kill_tree
 from prefopt.errors import InputError, SolverError
+from prefopt.questions.trial import Row, Task
 
 _workers: dict[int, "subprocess.Popen[bytes]"] = {}
 

@@ -3,10 +3,9 @@
 import json
 from pathlib import Path
 
-from prefopt.bench.suite import Task
-from prefopt.bench.trial import Row
 from prefopt.errors import InputError
 from prefopt.io.journal import Journal
+from prefopt.questions.trial import Row, Task
 
 
 class Ledger:

@@ -12,11 +12,11 @@ from prefopt.bench import dispatch, summary
 from prefopt.bench.ledger import Ledger
 from prefopt.bench.plots import plot_question
 from prefopt.bench.suite import Suite, read_suite
-from prefopt.bench.trial import Row
 from prefopt.errors import InputError
 from prefopt.files import replacing
 from prefopt.io.documents import write_document
 from prefopt.io.tables.by_item import write_csv
+from prefopt.questions.trial import Row
 from prefopt.status import Stopped
 
 

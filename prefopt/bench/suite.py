@@ -1,23 +1,20 @@
 """A suite file, and the runs that it asks for."""
 
 import glob
-import hashlib
 import itertools
-import json
 import tomllib
-from dataclasses import asdict, dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import pydantic
 from pydantic import BaseModel, ConfigDict, Field
 
 from prefopt.arguments import require_choice
-from prefopt.bench.questions import QUESTIONS
 from prefopt.errors import InputError, listing
 from prefopt.generators.recipes import Recipe
 from prefopt.io.text import read_bytes, read_text
+from prefopt.questions.registry import QUESTIONS
+from prefopt.questions.trial import Task
 
 Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Field(min_length=1)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -57,30 +54,6 @@ class Suite(_Strict):
     published: Published | None = None
 
 
-@dataclass(frozen=True)
-class Task:
-    """One run. It carries its input file's bytes, so that a remote worker needs no shared disk."""
-
-    question: str
-    family: str
-    instance: str
-    method: str
-    options: dict[str, Any]
-    seed: int
-    time_limit: float
-    memory_limit_mb: int
-    threads: int
-    content: bytes | None
-    plugin_source: bytes | None
-    search_path: tuple[str, ...]
-
-    @cached_property
-    def key(self) -> str:
-        """Equal for runs that need not be repeated. It changes with the input file, the limits or a plugin's code."""
-        facts = asdict(self) | {"search_path": None}
-        return hashlib.sha256(json.dumps(facts, sort_keys=True, default=bytes.hex).encode()).hexdigest()[:20]
-
-
 def read_suite(path: Path) -> tuple[Suite, list[Task]]:
     try:
         suite = Suite.model_validate(tomllib.loads(read_text(path)))
@@ -100,13 +73,15 @@ def read_suite(path: Path) -> tuple[Suite, list[Task]]:
 
 
 def _tasks(suite: Suite, experiment: Experiment, folder: Path) -> list[Task]:
-    require_choice("The question", experiment.question, QUESTIONS)
-    question, search_path = QUESTIONS[experiment.question], (str(folder.resolve()), str(Path.cwd()))
+    benchmarked = [name for name, question in QUESTIONS.items() if question.has("benchmark")]
+    require_choice("The question", experiment.question, benchmarked)
+    question = QUESTIONS[experiment.question].part("benchmark")
+    search_path = (str(folder.resolve()), str(Path.cwd()))
     for method in experiment.methods:
-        if ":" not in method or not question.takes_plugins:
-            require_choice("The method", method, question.methods)
-    if unknown := {name for options in experiment.options for name in options} - set(question.options):
-        raise InputError(f"There is no option {listing(unknown)}. Choose from {listing(question.options) or 'none'}.")
+        if ":" not in method or not question.TAKES_PLUGINS:
+            require_choice("The method", method, question.METHODS)
+    if unknown := {name for options in experiment.options for name in options} - set(question.OPTIONS):
+        raise InputError(f"There is no option {listing(unknown)}. Choose from {listing(question.OPTIONS) or 'none'}.")
     plugins = {method: _plugin_source(method, search_path) for method in experiment.methods}
     inputs = [found for entry in experiment.instances for found in _inputs(entry, folder)]
     return [

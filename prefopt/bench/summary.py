@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from prefopt.bench.suite import Published
-from prefopt.bench.trial import Row
 from prefopt.io.tables.table import read_table
+from prefopt.questions.trial import Row
 
 ANSWERED = ("optimal", "feasible")
 _LEADING = (

@@ -18,10 +18,9 @@ from typing import Any
 import psutil
 
 from prefopt.bench.environment import describe
-from prefopt.bench.questions import QUESTIONS
-from prefopt.bench.suite import Task
-from prefopt.bench.trial import UNTIMED_SECONDS, Row, Trial, Unavailable, WrongAnswer
 from prefopt.errors import LimitError
+from prefopt.questions.registry import QUESTIONS
+from prefopt.questions.trial import UNTIMED_SECONDS, Row, Task, Trial, Unavailable, WrongAnswer
 
 _POLL_SECONDS = 0.05
 # Loaded beforehand, so that no run is charged for an import.
@@ -45,6 +44,9 @@ def main() -> None:
 def _preload() -> None:
     for module in ("scipy.optimize", *(f"prefopt.{name}" for name in _PRELOADED)):
         importlib.import_module(module)
+    for question in QUESTIONS.values():
+        if question.has("benchmark"):
+            question.part("benchmark")
 
 
 def _supervise(task: Task, command: int) -> Row:
@@ -81,7 +83,7 @@ def _attempt(task: Task, sender: Connection) -> None:
     trial = Trial(task, lambda seconds: sender.send({"allow": seconds}))
     statuses = {Unavailable: "unavailable", WrongAnswer: "wrong", LimitError: "refused", MemoryError: "memory"}
     try:
-        row = QUESTIONS[task.question].run(trial)
+        row = QUESTIONS[task.question].part("benchmark").run(trial)
         # The grace before a kill is for methods that stop at the limit and say so. Others get no more time than they.
         if "stopped" not in row and trial.timing["seconds"] > task.time_limit:
             row = {"status": "timeout"}

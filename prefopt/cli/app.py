@@ -6,15 +6,20 @@ import io
 import os
 import sys
 import warnings
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from prefopt.backends.run import solver_still_running
-from prefopt.cli import bench, elicit, estimate, example, generate, orders, policies, rewards, solve, verify
+from prefopt.cli import bench, elicit, estimate, example, generate, questions, verify
 from prefopt.cli.options import flattened
 from prefopt.cli.terminal import INTERRUPTED, notice, tell
-from prefopt.errors import PrefoptError, SolverError
+from prefopt.errors import BugError, PrefoptError, SolverError
+from prefopt.questions.registry import QUESTIONS
+
+# The status that sysexits.h gives to an internal error.
+_OUR_FAULT = 70
 
 app = typer.Typer(
     help="Exact answers, with evidence, from preferences with ties and incomparability. Start with 'solve FILE'.",
@@ -24,21 +29,17 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    solve.solve,
+_COMMANDS: tuple[Callable[..., None], ...] = (
+    questions.solve,
     verify.verify,
-    orders.order,
-    orders.dimension,
-    policies.dominance,
-    policies.optimality,
-    rewards.markov,
-    rewards.reward,
+    *(questions.question_command(question) for question in QUESTIONS.values() if question.options),
     elicit.elicit,
     estimate.estimate,
     generate.generate,
     bench.bench,
     example.example,
-):
+)
+for command in _COMMANDS:
     app.command()(flattened(command))
 
 
@@ -65,6 +66,8 @@ def execute(arguments: list[str] | None = None) -> int:
         return end.code if isinstance(end.code, int) else 1
     except PrefoptError as error:
         tell(f"Error: {error}")
+        if isinstance(error, BugError):
+            return _OUR_FAULT
         return 1 if isinstance(error, SolverError) else 2
     except MemoryError:
         tell("Error: this job does not fit in memory. Work on a smaller input, or on a machine with more.")

@@ -1,14 +1,17 @@
 """The `bench` command."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from prefopt.cli.options import AsJson, option
-from prefopt.cli.terminal import SHOWN_ROWS, finish, heading, say, table, tell
+from prefopt.cli.terminal import finish, tell
+from prefopt.display import SHOWN_ROWS, Block, headline, line, table
 from prefopt.errors import counted
+from prefopt.records import Record
 
 
 def bench(
@@ -21,7 +24,7 @@ def bench(
     """Run every method on every instance, check each answer, and hold heuristics against optima."""
     from prefopt.bench.run import run_suite
 
-    def progress(done: int, total: int, row: dict[str, Any]) -> None:
+    def progress(done: int, total: int, row: Record) -> None:
         took = f" in {row['seconds']:.2f} s" if "seconds" in row else ""
         tell(
             f"[{done}/{total}] {row['instance']} {row['method']}: {row['status']}{took} {row.get('note', '')}".rstrip()
@@ -38,29 +41,31 @@ def bench(
     finish(record, as_json, _show)
 
 
-def _show(record: dict[str, Any]) -> None:
+def _show(record: Record) -> Iterator[Block]:
     counts = ", ".join(f"{count} {status}" for status, count in record["statuses"].items())
-    say(f"{sum(record['statuses'].values())} of {counted(record['runs'], 'run')} made: {counts or 'none'}.")
+    yield line(f"{sum(record['statuses'].values())} of {counted(record['runs'], 'run')} made: {counts or 'none'}.")
     for name, rows in record["summary"].items():
-        heading(name)
+        yield headline(name)
         if name == "published":
-            _show_published(rows)
+            yield from _show_published(rows)
         else:
             text = sum(key in rows[0] for key in ("family", "options", "method"))
-            table(list(rows[0]), ([_cell(value) for value in row.values()] for row in rows[:SHOWN_ROWS]), left=text)
-    say()
-    say(f"Every run is in {Path(record['out'], 'results.csv')}, with the summaries and plots beside it.")
+            yield table(
+                list(rows[0]), ([_cell(value) for value in row.values()] for row in rows[:SHOWN_ROWS]), left=text
+            )
+    yield line()
+    yield line(f"Every run is in {Path(record['out'], 'results.csv')}, with the summaries and plots beside it.")
 
 
-def _show_published(rows: list[dict[str, Any]]) -> None:
+def _show_published(rows: list[Record]) -> Iterator[Block]:
     for name in dict.fromkeys(row["table"] for row in rows):
         own = [row for row in rows if row["table"] == name]
-        line = f"  Table {name}: {sum(row['agrees'] for row in own)} of {len(own)} figures reproduce."
+        text = f"  Table {name}: {sum(row['agrees'] for row in own)} of {len(own)} figures reproduce."
         if missed := [row for row in own if not row["agrees"]]:
-            line += (
+            text += (
                 f" For {missed[0]['figure']}, theirs is {missed[0]['theirs']:g} and ours {_cell(missed[0]['ours'])}."
             )
-        say(line)
+        yield line(text)
 
 
 def _cell(value: object) -> str:

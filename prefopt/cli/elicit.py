@@ -33,10 +33,11 @@ def elicit(
     as_json: AsJson = False,
 ) -> None:
     """Find a Markov reward by asking which of two trajectories is better: at the terminal, in batches or simulated."""
-    from prefopt.cli.elicit_show import announce, elicitation_record, show_elicitation
+    from prefopt.cli.elicit_show import announce, elicitation_record
     from prefopt.elicitation.session.engine import Engine
     from prefopt.io.elicitation.transcript import PERSON, Transcript
     from prefopt.io.reward_table import write_reward
+    from prefopt.questions.elicitation.present import present
 
     by_file = bool(write_batch or read_batch or undo)
     if by_file and (status or problem.simulate):
@@ -74,7 +75,7 @@ def elicit(
     result = engine.result(Stopped.INTERRUPTED if interrupted else engine.stopped())
     if reward:
         write_reward(reward, setup.vocabulary, result.reward)
-    finish(elicitation_record(engine, setup.vocabulary, result, truth), as_json, show_elicitation)
+    finish(elicitation_record(engine, setup.vocabulary, result, truth), as_json, present)
 
 
 def _answer(engine: "Engine", words: "Vocabulary", truth: "Floats | None") -> bool:

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from prefopt.cli.options import AsJson, option, require_writable
-from prefopt.cli.terminal import finish, say, table
+from prefopt.cli.terminal import finish
+from prefopt.display import line, table
 from prefopt.errors import InputError
 
 
@@ -27,7 +28,7 @@ def generate(
 
     if not words:
         families = {usage(name): getattr(generators, name).__doc__.splitlines()[0] for name in generators.__all__}
-        finish({"families": families}, as_json, lambda _: table(["family", ""], families.items(), left=2))
+        finish({"families": families}, as_json, lambda _: [table(["family", ""], families.items(), left=2)])
         return
     family, *numbers = [*words, *([] if seed is None else [f"seed={seed}"])]
     recipe = Recipe.parse(
@@ -41,4 +42,4 @@ def generate(
     if out.suffix.lower() != suffix:
         raise InputError(f"{out}: {recipe.family} is saved as {suffix}. End the name in that.")
     write_order(made, out) if isinstance(made, Preorder) else write_instance(made, out)
-    finish({"instance": str(recipe), "file": str(out)}, as_json, lambda _: say(f"Saved {recipe} to {out}."))
+    finish({"instance": str(recipe), "file": str(out)}, as_json, lambda _: [line(f"Saved {recipe} to {out}.")])

@@ -4,15 +4,16 @@ import csv
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
 from prefopt.cli.terminal import notice
 from prefopt.errors import InputError
+from prefopt.questions.question import Flag
 
 if TYPE_CHECKING:
     from prefopt.io.options import Reading
@@ -46,25 +47,21 @@ class Source:
     columns: Columns = ""
     minimize: Annotated[str, option("A,B", "Scores: the criteria where smaller is better.")] = ""
     missing: Annotated[str, option("error|drop|worst", "Scores: what to do about an empty cell.")] = "error"
+    group: Annotated[str | None, option("COLUMN", "Scores: make each group of rows a uniform lottery.")] = None
     rule: Annotated[str, option("NAME", "Votes: significant (default), majority or unanimous.")] = "significant"
     alpha: Annotated[float, option("LEVEL", "Votes: the level of the sign test. Default: 0.05.")] = 0.05
     correction: Annotated[str, option("NAME", "Votes: none (default), bonferroni, holm or bh.")] = "none"
     labels: Labels = ""
 
-    def read(self, effort: "Effort | None" = None, **more: Any) -> "Reading":
-        """Read the file, and put its notices on standard error. Ctrl-C in a repair takes away the time for the rest."""
-        from prefopt.io.options import ReadOptions
-        from prefopt.io.read import read_file
+    def read(self, effort: "Effort") -> "Reading":
+        """Read the file, and put its notices on standard error."""
+        from prefopt.sources import read_source, reading_options
 
         options = dataclasses.asdict(self)
         options.update(columns=names_in(self.columns), minimize=names_in(self.minimize), labels=labels_in(self.labels))
-        if effort and self.cycles == "repair":
-            options.update(dataclasses.asdict(effort))
-        reading = read_file(options.pop("file"), ReadOptions(**options, **more))
+        reading = read_source(options.pop("file"), reading_options(options, vars(effort)))
         for line in reading.notices:
             notice(line)
-        if effort and reading.repair and reading.repair["stopped"] == "interrupted":
-            effort.time_limit = 0
         return reading
 
 
@@ -95,7 +92,9 @@ def flattened(command: Callable[..., None]) -> Callable[..., None]:
         command(**values)
 
     shared = [
-        parameter for group in reversed(groups.values()) for parameter in inspect.signature(group).parameters.values()
+        _for_typer(parameter)
+        for group in reversed(groups.values())
+        for parameter in inspect.signature(group).parameters.values()
     ]
     parameters = [*(parameter for parameter in own if parameter.name not in groups), *shared]
     call.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])  # type: ignore[attr-defined]
@@ -103,7 +102,17 @@ def flattened(command: Callable[..., None]) -> Callable[..., None]:
     return call
 
 
-def require_writable(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+def _for_typer(parameter: inspect.Parameter) -> inspect.Parameter:
+    """Questions describe their options with a `Flag`, and know nothing of the command line's library."""
+    kind, flag = get_args(parameter.annotation)
+    if not isinstance(flag, Flag):
+        return parameter
+    name = "--" + parameter.name.replace("_", "-")
+    described = typer.Option(name, metavar=flag.metavar, help=flag.help, show_default=False)
+    return parameter.replace(annotation=Annotated[flag.parsed_as or kind, described])
+
+
+def require_writable(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
     """Refuse, before any long work, an output that could not be saved or would destroy another file of this run."""
     taken = [path for path in inputs if path]
     for path in filter(None, outputs):

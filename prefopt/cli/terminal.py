@@ -6,8 +6,7 @@ import math
 import sys
 import textwrap
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextvars import ContextVar
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import typer
@@ -15,47 +14,30 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from prefopt.display import Block, visible
+from prefopt.display import Block, one_line, visible
 from prefopt.status import Progress, Stopped
 
 INTERRUPTED = 130
-SHOWN_ROWS = 40
 
 _QUIET_SECONDS = 1.0
-_collector: ContextVar[list[Block] | None] = ContextVar("collector", default=None)
 
 
-def say(text: str = "", style: str = "") -> None:
-    """A line of the answer, on standard output."""
-    put(Block(text, style))
-
-
-def table(header: Sequence[object], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:
-    """The first `left` columns are text, and the others are set to the right."""
-    put(Block(rows=[header, *rows], left=left))
-
-
-def collected(show: Callable[[Any], None], record: Any) -> list[Block]:
-    """What `show` would print."""
-    token = _collector.set(blocks := list[Block]())
-    try:
-        show(record)
-    finally:
-        _collector.reset(token)
-    return blocks
+def show(blocks: Iterable[Block]) -> None:
+    """An answer, on standard output, with a blank line before each headline that follows something."""
+    for position, block in enumerate(blocks):
+        if position and block.style == "bold":
+            put(Block())
+        put(block)
 
 
 def put(block: Block) -> None:
     """At a terminal, a line is folded between words under its own indent. A table is never folded."""
-    if (blocks := _collector.get()) is not None:
-        blocks.append(block)
-        return
     console, line = Console(soft_wrap=True), visible(block.text)
     if not block.rows:
         indent = " " * (len(line) - len(line.lstrip(" ")) + 2)
         folded = textwrap.fill(line, min(console.width, 120), subsequent_indent=indent, break_on_hyphens=False)
         console.print(Text(folded if console.is_terminal and "\n" not in line else line, style=block.style))
-    lines = [[_one_line(cell) for cell in row] for row in block.rows]
+    lines = [[one_line(cell) for cell in row] for row in block.rows]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for number, cells in enumerate(lines):
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(cells, widths, strict=True)]
@@ -63,11 +45,6 @@ def put(block: Block) -> None:
             cell + gap if k < block.left else gap + cell for k, (cell, gap) in enumerate(zip(cells, gaps, strict=True))
         ]
         console.print(Text("  " + "  ".join(padded).rstrip(), style="" if number else "dim"))
-
-
-def heading(text: str) -> None:
-    say()
-    say(text, "bold")
 
 
 def tell(text: str) -> None:
@@ -79,25 +56,16 @@ def notice(text: str) -> None:
     tell(f"Note: {text}")
 
 
-def names(labels: Sequence[object], most: int = 6) -> str:
-    shown = ", ".join(map(_one_line, labels[:most]))
-    return shown if len(labels) <= most else f"{shown} and {len(labels) - most:,} more"
-
-
-def finish(record: dict[str, Any], as_json: bool, show: Callable[[dict[str, Any]], None]) -> None:
+def finish(record: dict[str, Any], as_json: bool, present: Callable[[dict[str, Any]], Iterable[Block]]) -> None:
     """Print a command's record, for a program or for a person, and exit with 130 if Ctrl-C cut it short."""
     source = record.get("input", {})
     how = f"Read {source['file']} as {source['summary']}." if "summary" in source else None
-    if (source.get("repair") or {}).get("stopped") == Stopped.INTERRUPTED:
-        record = record | {"stopped": Stopped.INTERRUPTED}
     if as_json:
         if how:
             tell(how)
         print(json.dumps(record, allow_nan=False))
     else:
-        if how:
-            say(how)
-        show(record)
+        show([Block(how), *present(record)] if how else present(record))
     if record.get("stopped") == Stopped.INTERRUPTED:
         raise typer.Exit(INTERRUPTED)
 
@@ -108,7 +76,7 @@ def moving_bounds() -> Iterator[Callable[[Progress], None]]:
     latest: list[Progress] = []
     shown = (math.nan, math.nan)
 
-    def show() -> None:
+    def report() -> None:
         nonlocal shown
         if latest and shown != (bounds := (latest[-1].lower, latest[-1].upper)) and bounds[0] < bounds[1]:
             shown = bounds
@@ -117,15 +85,11 @@ def moving_bounds() -> Iterator[Callable[[Progress], None]]:
     def hear(progress: Progress) -> None:
         latest[:] = [progress]
         if progress.seconds >= _QUIET_SECONDS:
-            show()
+            report()
 
-    timer = threading.Timer(_QUIET_SECONDS, show)
+    timer = threading.Timer(_QUIET_SECONDS, report)
     timer.start()
     try:
         yield hear
     finally:
         timer.cancel()
-
-
-def _one_line(cell: object) -> str:
-    return visible(str(cell)).replace("\n", "\\n")

@@ -1,41 +1,55 @@
 """The `verify` command."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from prefopt.cli.options import AsJson, option
-from prefopt.cli.terminal import finish, heading, say
+from prefopt.cli.terminal import finish
+from prefopt.display import Block, headline, line
+from prefopt.errors import counted
+from prefopt.records import Record
 
-_HEADINGS = {"failed": "FAILED", "checked": "Checked, with no solver", "trusted": "Resting on a solver's word"}
+_HEADINGS = {"failed": "FAILED", "checked": "Checked, with no solver", "trusted": "Taken on trust"}
 
 
 def verify(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The input that was solved.")],
-    result: Annotated[Path, typer.Argument(metavar="RESULT.json", help="What 'solve FILE --json' printed.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The input that was solved, or the transcript.")],
+    result: Annotated[Path, typer.Argument(metavar="RESULT.json", help="What a command printed for it with --json.")],
     lotteries: Annotated[Path | None, option("CSV", "The lotteries that were used, if not beside FILE.")] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Fail if anything rests on a solver's word or on a tolerance.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Check every claim of a saved result again, without a solver."""
-    from prefopt.pipeline import verify as pipeline
+    from prefopt import api
 
-    audit = pipeline.verify(file, result, lotteries)
-    record = {
-        "verified": not audit.failed,
-        "failed": audit.failed,
-        "checked": audit.confirmed,
-        "trusted": audit.taken_on_trust,
-    }
-    finish(record, as_json, _show)
-    if audit.failed:
+    findings = api.verify(file, result, strict=strict, lotteries=lotteries)
+    finish(findings.to_dict(), as_json, _present)
+    if not findings.verified:
         raise typer.Exit(1)
 
 
-def _show(record: dict[str, Any]) -> None:
-    say("The result holds." if record["verified"] else "The result does not hold.", "bold")
+def _present(record: Record) -> Iterator[Block]:
+    yield headline(_verdict(record))
     for key, title in _HEADINGS.items():
         if record[key]:
-            heading(title)
-            for line in record[key]:
-                say(f"  {line}")
+            yield headline(title)
+            yield from (line(f"  {claim}") for claim in record[key])
+    if record["skipped"]:
+        yield headline("Not in the result")
+        yield from (line(f"  {name}: {reason}") for name, reason in record["skipped"].items())
+
+
+def _verdict(record: Record) -> str:
+    trusted = counted(len(record["trusted"]), "claim")
+    if record["failed"]:
+        return "The result does not hold."
+    if not record["trusted"]:
+        return "The result holds. Nothing was taken on trust."
+    if record["strict"]:
+        return f"The result does not pass --strict: no claim failed, but {trusted} had to be taken on trust."
+    return f"The result holds, with {trusted} taken on trust."

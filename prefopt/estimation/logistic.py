@@ -14,6 +14,18 @@ def answer_variance(logit: Floats) -> Floats:
     return expit(logit) * expit(-logit)
 
 
+def newton_system(
+    matrix: sparse.csr_array, wins: Floats, losses: Floats, penalty: Floats, point: Floats
+) -> tuple[Floats, Floats]:
+    """The slope and the curvature of the penalised log-likelihood."""
+    logit = matrix @ point
+    slope = matrix.T @ (wins * expit(-logit) - losses * expit(logit)) - penalty @ point
+    curvature = gram(matrix, (wins + losses) * answer_variance(logit)) + penalty
+    # Beside 10^15 answers a weak penalty is lost to rounding, and the factorisation would fail.
+    curvature[np.diag_indices_from(curvature)] *= 1 + 1e-12
+    return slope, curvature
+
+
 def maximise_likelihood(
     matrix: sparse.csr_array, wins: Floats, losses: Floats, penalty: Floats, start: Floats | None = None
 ) -> tuple[Floats, Floats]:
@@ -29,11 +41,7 @@ def maximise_likelihood(
     point = np.zeros(matrix.shape[1]) if start is None else start
     value = loss(point)
     for _ in range(200):
-        logit = matrix @ point
-        slope = matrix.T @ (wins * expit(-logit) - losses * expit(logit)) - penalty @ point
-        curvature = gram(matrix, (wins + losses) * answer_variance(logit)) + penalty
-        # Beside 10^15 answers a weak penalty is lost to rounding, and the factorisation would fail.
-        curvature[np.diag_indices_from(curvature)] *= 1 + 1e-12
+        slope, curvature = newton_system(matrix, wins, losses, penalty, point)
         step = np.linalg.solve(curvature, slope)
         gain = float(slope @ step)
         if gain <= 1e-10 + 1e-13 * value:

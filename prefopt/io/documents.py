@@ -19,6 +19,12 @@ _LINE_WIDTH = 120
 
 def read_document(path: Path, kind: str, version: int, parse_float: Callable[[str], Any] = Decimal) -> dict[str, Any]:
     """The object in a file whose "format" is `kind`, and whose "version" this release knows."""
+    document = read_json(path, parse_float)
+    require_format(path, document, kind, version)
+    return document
+
+
+def read_json(path: Path, parse_float: Callable[[str], Any]) -> Any:
 
     def distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(found := dict(pairs)) < len(pairs):
@@ -30,7 +36,7 @@ def read_document(path: Path, kind: str, version: int, parse_float: Callable[[st
     text = read_text(path)
     _require_shallow(path, text)
     try:
-        document = json.loads(text, parse_float=parse_float, parse_constant=str, object_pairs_hook=distinct)
+        return json.loads(text, parse_float=parse_float, parse_constant=str, object_pairs_hook=distinct)
     except json.JSONDecodeError as error:
         message = f"this is not valid JSON at column {error.colno} ({error.msg}). Correct it."
         raise refusal(path, error.lineno, message, "line") from error
@@ -38,6 +44,9 @@ def read_document(path: Path, kind: str, version: int, parse_float: Callable[[st
         raise
     except (ValueError, ArithmeticError) as error:
         raise InputError(f"{path}: a number is too long or too large. Shorten it.") from error
+
+
+def require_format(path: PathLike, document: Any, kind: str, version: int) -> None:
     stated = document.get("format") if isinstance(document, dict) else None
     if stated != kind:
         raise InputError(f'{path}: expected an object with "format": "{kind}", but the format is {stated!r}.')
@@ -46,7 +55,6 @@ def read_document(path: Path, kind: str, version: int, parse_float: Callable[[st
             f"{path}: the version is {document.get('version')!r}, and this prefopt reads up to version {version}. "
             "Correct it, or upgrade prefopt."
         )
-    return document
 
 
 def _require_shallow(path: Path, text: str) -> None:

@@ -1,7 +1,7 @@
 """How to read a file, and what reading it gave."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -54,12 +54,20 @@ class ReadOptions:
             names = getattr(self, name)
             object.__setattr__(self, name, (names,) if isinstance(names, str) else tuple(names))
 
+    def changed(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        values = {option.name: (getattr(self, option.name), option.default) for option in fields(self)}
+        return {name: value for name, (value, default) in values.items() if value != default}
+
 
 @dataclass(frozen=True)
 class Reading:
-    """An order, and in words how it came out of the file. `groups` lists each group's items."""
+    """An order, and in words how it came out of the file. `groups` lists each group's items.
 
-    path: Path
+    `path` is None for what was given in memory.
+    """
+
+    path: Path | None
     options: ReadOptions
     kind: str
     summary: str
@@ -68,3 +76,7 @@ class Reading:
     groups: dict[str, list[str]] = field(default_factory=dict)
     instance: Instance | None = None
     repair: dict[str, Any] | None = None
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path else "The input"

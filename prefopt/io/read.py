@@ -2,27 +2,26 @@
 
 import contextlib
 import dataclasses
-import logging
 import unicodedata
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from prefopt.errors import InputError, PrefoptError, PrefoptWarning, listing
+import pandas as pd
+
+from prefopt.errors import InputError, PrefoptError
 from prefopt.files import PathLike
 from prefopt.io.options import Reading, ReadOptions
 from prefopt.io.orders import pairs, preflib, votes
+from prefopt.io.orders.comparisons import Repairer
 from prefopt.io.orders.context import read_context
 from prefopt.io.orders.scores import read_scores
 from prefopt.io.orders.vote_rules import order_votes
+from prefopt.io.tables.frames import FRAME_NAME, frame_table
 from prefopt.io.tables.numbers import is_number
 from prefopt.io.tables.table import Table, read_table
 from prefopt.io.text import refusal
 from prefopt.mdp.instance import Instance
 from prefopt.order.preorder import Preorder
-
-logger = logging.getLogger("prefopt")
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".xlsx", ".xlsm")
 _TABLE_OPTIONS = ("kind", "sheet", "header_row")
@@ -34,24 +33,6 @@ _OPTIONS_OF = {
 }
 
 
-def read_order(path: PathLike, **options: Any) -> Preorder:
-    """The order in a file. How it was read is logged, and notices are issued as `PrefoptWarning`.
-
-    The keywords are the command line's reading options, with `kind` for `--as`: see `docs/formats.md`.
-    """
-    known = [option.name for option in dataclasses.fields(ReadOptions)]
-    if unknown := [name for name in options if name not in known]:
-        raise InputError(f"read_order has no option {listing(unknown)}; choose from {listing(known, len(known))}.")
-    return announce(read_file(Path(path), ReadOptions(**options))).order
-
-
-def announce(reading: Reading) -> Reading:
-    logger.info("Read %s as %s.", reading.path, reading.summary)
-    for notice in reading.notices:
-        warnings.warn(f"{reading.path}: {notice}", PrefoptWarning, stacklevel=3)
-    return reading
-
-
 def read_instance(path: PathLike, *, cycles: str = "error") -> Instance:
     """The MDP, preferences and policies in an instance file."""
     from prefopt.io.instance.read import load_instance
@@ -60,19 +41,17 @@ def read_instance(path: PathLike, *, cycles: str = "error") -> Instance:
         return load_instance(Path(path), cycles)
 
 
-def read_file(path: Path, options: ReadOptions, repair: dict[str, Any] | None = None) -> Reading:
-    """`repair` is an earlier reading's, to be applied again in place of solving for one."""
-    with _naming(path):
-        reading = _dispatch(path, options, repair)
-    for option in dataclasses.fields(options):
-        if getattr(options, option.name) != option.default and option.name not in (
-            "time_limit",
-            "threads",
-            "seed",
-            *_OPTIONS_OF.get(reading.kind, ()),
-        ):
-            flag = "--" + option.name.replace("_", "-")
-            reading.notices.append(f"{flag} has no effect on this kind of file.")
+def read_file(source: Path | pd.DataFrame, options: ReadOptions, repairer: Repairer) -> Reading:
+    """Readers solve nothing, so `repairer` chooses what `cycles="repair"` drops."""
+    if isinstance(source, pd.DataFrame):
+        with _naming(FRAME_NAME):
+            reading = dataclasses.replace(_read_table(frame_table(source), options, repairer), path=None)
+    else:
+        with _naming(source):
+            reading = _dispatch(source, options, repairer)
+    for name in options.changed():
+        if name not in ("time_limit", "threads", "seed", *_OPTIONS_OF.get(reading.kind, ())):
+            reading.notices.append(f"--{name.replace('_', '-')} has no effect on this kind of file.")
     reading.notices.extend(_lookalikes(reading.order))
     if reading.kind in ("pairs", "votes", "scores"):
         reading.notices.extend(_unlikely_labels(reading.order))
@@ -90,17 +69,20 @@ def _naming(path: Path) -> Iterator[None]:
         raise
 
 
-def _dispatch(path: Path, options: ReadOptions, repair: dict[str, Any] | None) -> Reading:
+def _read_table(table: Table, options: ReadOptions, repairer: Repairer) -> Reading:
+    kind = options.kind or _guessed_kind(table, options)
+    if kind == "scores":
+        reading = read_scores(table, options)
+    else:
+        reading = (pairs.read_pairs if kind == "pairs" else order_votes)(table, options, repairer)
+    reading.notices[:0] = table.notices
+    return reading
+
+
+def _dispatch(path: Path, options: ReadOptions, repairer: Repairer) -> Reading:
     suffix = path.suffix.lower()
     if suffix in TABLE_SUFFIXES or options.kind is not None:
-        table = read_table(path, sheet=options.sheet, header_row=options.header_row)
-        kind = options.kind or _guessed_kind(table, options)
-        if kind == "scores":
-            reading = read_scores(table, options)
-        else:
-            reading = (pairs.read_pairs if kind == "pairs" else order_votes)(table, options, repair)
-        reading.notices[:0] = table.notices
-        return reading
+        return _read_table(read_table(path, sheet=options.sheet, header_row=options.header_row), options, repairer)
     if suffix in preflib.SUFFIXES:
         return preflib.read_preflib(path, options)
     if suffix == ".json":

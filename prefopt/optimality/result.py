@@ -1,11 +1,12 @@
 """The answer to "does any policy dominate this one?"."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import Distribution, Number
 from prefopt.mdp.rows import policy_rows
-from prefopt.records import Record, exact_by_text, floats_by_text
+from prefopt.records import Record, exact_by_text, floats_by_text, texts
 from prefopt.result import Result
 from prefopt.status import Status
 
@@ -50,3 +51,35 @@ class OptimalityResult(Result):
             "better_policy": self.better_policy and policy_rows(self.better_policy),
             "exact": {name: exact_by_text(table) for name, table in tables.items()},
         }
+
+
+@dataclass(frozen=True, eq=False)
+class PolicyVerdicts(Result, Mapping[str, OptimalityResult]):
+    """The verdict on each of several policies, by name."""
+
+    _also_shown = ("optimal",)
+
+    _verdicts: dict[str, OptimalityResult] = field(repr=False)
+
+    @property
+    def optimal(self) -> tuple[str, ...]:
+        """The names of the policies that were shown to be optimal."""
+        return tuple(name for name, verdict in self.items() if verdict.optimal)
+
+    def __getitem__(self, name: str) -> OptimalityResult:
+        return self._verdicts[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._verdicts)
+
+    def __len__(self) -> int:
+        return len(self._verdicts)
+
+    def __repr__(self) -> str:
+        return f"PolicyVerdicts({self._verdicts!r})"
+
+    def _status(self) -> Status:
+        return Status.UNKNOWN if any(verdict.optimal is None for verdict in self.values()) else Status.OPTIMAL
+
+    def _facts(self) -> Record:
+        return {"policies": {name: verdict.to_dict() for name, verdict in zip(texts(self), self.values(), strict=True)}}

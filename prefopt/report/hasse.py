@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 
 from prefopt import limits
 from prefopt.display import visible
-from prefopt.errors import InputError
 from prefopt.files import replacing
 from prefopt.order.poset import Poset
 from prefopt.order.preorder import Preorder, quotient_of
@@ -79,8 +78,6 @@ def to_dot(order: Preorder) -> str:
 
 def write_diagram(order: Preorder, path: Path) -> None:
     kind = path.suffix.lower()[1:]
-    if kind not in ("svg", "png", "dot"):
-        raise InputError(f"{path}: a diagram is saved as SVG, PNG or DOT. End the name in .svg, .png or .dot.")
     with replacing(path) as draft:
         if kind == "dot":
             draft.write_text(to_dot(order), encoding="utf-8")

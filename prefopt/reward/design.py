@@ -64,6 +64,10 @@ class Design:
         weights[self._entries] = rewards
         return self.features.reward(weights).array.copy()
 
+    def entries_of(self, reward: np.ndarray) -> np.ndarray:
+        """The inverse of `table`."""
+        return reward.reshape(-1, reward.shape[-1])[self._entries]
+
     def column_of(self, stage: int, state: int, action: int) -> int:
         """Stages count from 0 here, as in the reward array."""
         numbered = self.table(np.arange(1, len(self._entries) + 1)[:, None])

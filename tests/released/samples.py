@@ -59,6 +59,8 @@ def _answers():
     fit = prefopt.fit_reward(order, steps, threads=1)
     table = SimpleNamespace(P={0: {0: [(1.0, 0, 0.0, False)]}}, initial_state_distrib=[1.0])
     return {
+        "solve()": (solution := prefopt.solve(courier, threads=1)),
+        "verify()": prefopt.verify(courier, solution),
         "Instance": courier,
         "MDP": courier.mdp,
         "Policy": courier.policies["hasty"],

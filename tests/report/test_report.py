@@ -40,7 +40,10 @@ def test_the_page_in_a_browser(browser, cli, tmp_path, hostile, case, pictures):
     page.on("console", lambda message: events.append(message.text))
     page.goto((tmp_path / "report.html").as_uri())
     assert page.title() == f"{path.name} · prefopt" and set(events) <= {"file", "data"}
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * pictures
+    assert (
+        page.evaluate("[...document.querySelectorAll('figure > svg')].map(svg => svg.getBBox().width > 0)")
+        == [True] * pictures
+    )
     assert page.evaluate("document.documentElement.scrollWidth") <= 420
     if case == "hostile":
         assert all(label.replace("\x07", "\\x07") in page.inner_text("#dimension") for label in HOSTILE)

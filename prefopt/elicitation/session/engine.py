@@ -167,7 +167,7 @@ class Engine:
             )
         reward, sufficient, conflict = method.finding()
         stages = reward.reshape(space.shape) - reward.reshape(space.shape).min(axis=(1, 2), keepdims=True)
-        answers = self._comparisons() if conflict else []
+        answers = self.comparisons() if conflict else []
         named = tuple(answers[position] for position in conflict)
         return IdentifiedOrder(
             stages / (stages.max() or 1.0),
@@ -184,7 +184,7 @@ class Engine:
             belief = belief.refitted([(tally.asked, tally.counts) for tally in self.ledger.tallies])
         return belief.mean
 
-    def _comparisons(self) -> list[AnsweredPair]:
+    def comparisons(self) -> list[AnsweredPair]:
         space = self.settings.space
         answers: list[AnsweredPair] = []
         for tally in self._known + self.ledger.tallies:

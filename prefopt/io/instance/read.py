@@ -56,8 +56,13 @@ def load_instance(path: Path, cycles: str = "error") -> Instance:
 def read_instance_file(path: Path, options: ReadOptions) -> Reading:
     with warnings.catch_warnings(record=True, action="always", category=PrefoptWarning) as caught:
         instance = load_instance(path, options.cycles)
-    notices = [str(warning.message) for warning in caught]
-    mdp, count = instance.mdp, len(instance.order)
+    reading = instance_reading(instance, path, options)
+    reading.notices[:0] = [str(warning.message) for warning in caught]
+    return reading
+
+
+def instance_reading(instance: Instance, path: Path | None, options: ReadOptions) -> Reading:
+    mdp, count, notices = instance.mdp, len(instance.order), []
     if instance.outcomes is not None:
         about, rest = counted(count, "outcome"), counted(instance.unnamed, "reachable final state")
     else:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from prefopt.backends.run import Run
 from prefopt.errors import counted, listing
 from prefopt.io.options import ReadOptions
 from prefopt.order.pairs import ContradictionError
@@ -37,12 +36,16 @@ class Stated:
         return {"position": k} | facts | {"rows": self.rows_of(k).tolist()}
 
 
+# Gives the positions of the comparisons to drop, and the `status`, `stopped` and `lower` of that choice.
+Repairer = Callable[[Stated, ReadOptions], tuple[list[int], dict[str, Any]]]
+
+
 def settle(
-    path: Path, stated: Stated, options: ReadOptions, repair: dict[str, Any] | None
+    path: Path, stated: Stated, options: ReadOptions, repairer: Repairer
 ) -> tuple[Preorder, list[str], dict[str, Any] | None]:
     """The order, notices on how it came about, and the repair if one was asked for."""
     if options.cycles == "repair":
-        dropped, repair = _repaired(stated, options) if repair is None else _replayed(stated, repair)
+        dropped, repair = repairer(stated, options)
         repair |= {"upper": int(stated.weights[dropped].sum()), "dropped": list(map(stated.entry, dropped))}
         return stated.order(~np.isin(np.arange(len(stated.signs)), dropped)), [_repair_notice(repair)], repair
     try:
@@ -53,21 +56,6 @@ def settle(
         return order, [], None
     better, worse = quotient_of(order).class_of[stated.ends[stated.signs == ">"]].T
     return order, [f"Merging cycles turned {counted(int(np.sum(better == worse)), 'preference')} into ties."], None
-
-
-def _repaired(stated: Stated, options: ReadOptions) -> tuple[list[int], dict[str, Any]]:
-    from prefopt.repair.solve import least_removal
-
-    with Run(options.time_limit, threads=options.threads, seed=options.seed) as run:
-        dropped, lower = least_removal(len(stated.labels), stated.ends, stated.signs, stated.weights, run)
-        proved = lower == stated.weights[dropped].sum()
-        facts = {"status": "optimal" if proved else "feasible", "stopped": run.stopped(proved).value, "lower": lower}
-        return np.flatnonzero(dropped).tolist(), facts
-
-
-def _replayed(stated: Stated, repair: dict[str, Any]) -> tuple[list[int], dict[str, Any]]:
-    positions = {entry["position"] for entry in repair["dropped"]}
-    return [k for k in range(len(stated.signs)) if k in positions], dict(repair)
 
 
 def _repair_notice(repair: dict[str, Any]) -> str:

@@ -1,13 +1,11 @@
 """Pairs tables: one comparison in each row."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from prefopt.errors import InputError, counted
 from prefopt.io.options import Reading, ReadOptions
-from prefopt.io.orders.comparisons import Stated, settle
+from prefopt.io.orders.comparisons import Repairer, Stated, settle
 from prefopt.io.tables.table import Column, Table
 from prefopt.io.text import refusal
 from prefopt.order.poset import Ints
@@ -16,7 +14,7 @@ LAYOUTS = (("better", "worse"), ("winner", "loser"))
 _RELATIONS = {"": ">", ">": ">", "=": "=", "~": "=", "?": "?", "<": "<"}
 
 
-def read_pairs(table: Table, options: ReadOptions, repair: dict[str, Any] | None) -> Reading:
+def read_pairs(table: Table, options: ReadOptions, repairer: Repairer) -> Reading:
     first, second, relation = _columns(table, options)
     signs = _signs(table, relation)
     if not first.filled.all():
@@ -31,7 +29,7 @@ def read_pairs(table: Table, options: ReadOptions, repair: dict[str, Any] | None
     signs[signs == "<"] = ">"
     rows = table.rows[compared]
     stated = Stated(labels, ends[compared], signs[compared], np.ones(len(rows), dtype=int), lambda k: rows[[k]])
-    order, notices, repair = settle(table.path, stated, options, repair)
+    order, notices, repair = settle(table.path, stated, options, repairer)
 
     used = (first, second, relation)
     notices += [

@@ -1,13 +1,11 @@
 """From repeated, conflicting votes to an order. Tie votes are left out under every rule."""
 
-from typing import Any
-
 import numpy as np
 
 from prefopt.errors import counted
 from prefopt.estimation.sign_test import significant
 from prefopt.io.options import Reading, ReadOptions
-from prefopt.io.orders.comparisons import Stated, settle
+from prefopt.io.orders.comparisons import Repairer, Stated, settle
 from prefopt.io.orders.votes import read_votes
 from prefopt.io.tables.table import Table
 from prefopt.order.preorder import with_undecided
@@ -20,7 +18,7 @@ _CORRECTIONS = {
 }
 
 
-def order_votes(table: Table, options: ReadOptions, repair: dict[str, Any] | None) -> Reading:
+def order_votes(table: Table, options: ReadOptions, repairer: Repairer) -> Reading:
     votes = read_votes(table, options.columns, options.labels)
     wins, losses, _ = votes.counts.T
     if options.rule == "significant":
@@ -34,7 +32,7 @@ def order_votes(table: Table, options: ReadOptions, repair: dict[str, Any] | Non
     ends = np.where((wins > losses)[:, None], votes.pairs, votes.pairs[:, ::-1])[chosen]
     margins = abs(wins - losses)[chosen]
     stated = Stated(votes.items, ends, np.full(len(chosen), ">"), margins, lambda k: votes.rows_of(chosen[k]))
-    order, notices, repair = settle(table.path, stated, options, repair)
+    order, notices, repair = settle(table.path, stated, options, repairer)
     if options.rule != "significant" and (options.alpha, options.correction) != (ReadOptions.alpha, "none"):
         notices.append(f"--alpha and --correction have no effect on the rule {options.rule!r}.")
     summary = (

@@ -131,8 +131,13 @@ class RewardResult(Result):
 
     @cached_property
     def _check(self) -> UtilityCheck:
-        noise = np.inf if self.constant else min(_NOISE * self._scale, (self.min_gap or np.inf) / 4)
-        return wrong_pairs(self.order, return_ranks(self._returns, noise))
+        return wrong_pairs(self.order, fitted_ranks(self))
+
+
+def fitted_ranks(fit: RewardResult) -> Ints:
+    """Each trajectory's rank under each objective's returns. Returns that differ only by rounding are tied."""
+    noise = np.inf if fit.constant else min(_NOISE * fit._scale, (fit.min_gap or np.inf) / 4)
+    return return_ranks(fit._returns, noise)
 
 
 def reward_frame(reward: np.ndarray, mdp: MDP | None = None) -> pd.DataFrame:

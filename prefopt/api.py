@@ -1,0 +1,123 @@
+"""The main job from Python: answer every question that an input allows, and verify a saved answer."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from prefopt.backends.run import Run
+from prefopt.errors import InputError, listing
+from prefopt.files import PathLike
+from prefopt.io.documents import read_json, require_format
+from prefopt.questions.audit import Verification
+from prefopt.questions.job import Job
+from prefopt.questions.question import flag_of
+from prefopt.questions.registry import main_job
+from prefopt.questions.solution import Solution, ask_all
+from prefopt.sources import READING_KEYWORDS, Source, announce, read_source, reading_options, require_source
+from prefopt.status import Progress
+
+
+def solve(
+    source: Source,
+    *,
+    time_limit: float | None = 60,
+    threads: int | None = None,
+    seed: int = 0,
+    progress: Callable[[Progress], object] | None = None,
+    **options: Any,
+) -> Solution:
+    """Answer every question that the input allows, as `prefopt solve` does.
+
+    Parameters
+    ----------
+    source
+        A path, a DataFrame, a `Preorder` or an `Instance`.
+    time_limit
+        The seconds for each question, after which it gives bounds. None sets no limit.
+    threads
+        The cores to use. By default, all.
+    seed
+        The seed of the randomised steps.
+    progress
+        Called with a `Progress` whenever a question's bounds move.
+    **options
+        For a path or a DataFrame, the keywords of `read_order`. For any source, the questions' options that the
+        command `solve` has, such as `lotteries` (a path, a DataFrame or a mapping by name) and `stationary`.
+
+    Returns
+    -------
+    Solution
+        Each question's result, or the reason why it was skipped.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> solution = solve(pd.DataFrame({"speed": [3, 1, 2], "safety": [1, 3, 0]}, index=["hare", "tortoise", "fox"]))
+    >>> solution.dimension.upper, solution.order.maximal, solution.reward
+    (2, ('hare', 'tortoise'), None)
+    """
+    # This refuses a bad allowance before any reading is done.
+    Run(time_limit, threads=threads, seed=seed)
+    fields = (field for question in main_job().values() for field in question.shared_fields)
+    known = list(dict.fromkeys([*READING_KEYWORDS, *(field.name for field in fields if not flag_of(field).output)]))
+    if unknown := [name for name in options if name not in known]:
+        raise InputError(f"solve has no option {listing(unknown)}; choose from {listing(known, len(known))}.")
+    allowance: dict[str, Any] = {"time_limit": time_limit, "threads": threads, "seed": seed}
+    reading = reading_options({key: options[key] for key in options if key in READING_KEYWORDS}, allowance)
+    return ask_all(Job(announce(read_source(source, reading)), progress=progress, **allowance), options)
+
+
+def verify(
+    source: Source,
+    result: Solution | Mapping[str, Any] | PathLike,
+    *,
+    strict: bool = False,
+    lotteries: PathLike | None = None,
+) -> Verification:
+    """Test every claim of a result against its input, with no solver.
+
+    Parameters
+    ----------
+    source
+        What was solved: a path, a DataFrame, a `Preorder` or an `Instance`. It is read again as the result records.
+    result
+        A `Solution`, or what any command printed with `--json`, as a dict or as the path of a file.
+    strict
+        Whether to fail a result in which anything rests on a solver's word or on a tolerance.
+    lotteries
+        The file of lotteries that was used, if it is not beside the input.
+
+    Returns
+    -------
+    Verification
+        `verified`, and the claims that `failed`, were `checked` or were `trusted`.
+
+    Examples
+    --------
+    >>> from prefopt import generators
+    >>> order = generators.standard_example(3)
+    >>> record = solve(order).to_dict()
+    >>> verify(order, record, strict=True).verified
+    True
+    >>> record["dimension"]["upper"] = 2
+    >>> verify(order, record).failed
+    ['dimension: the bounds 3 and 2 cannot both hold']
+    """
+    from prefopt.questions.verification import formats, verify_record
+
+    if isinstance(result, str | os.PathLike):
+        name, record = str(result), read_json(Path(result), parse_float=float)
+    elif isinstance(result, Solution | Mapping):
+        name, record = "The result", result.to_dict() if isinstance(result, Solution) else dict(result)
+    else:
+        raise InputError(f"The result is a {type(result).__name__}. Give what solve returned, its dict, or a path.")
+    require_source(source)
+    stated = record.get("format") if isinstance(record, dict) else None
+    if not isinstance(stated, str) or stated not in formats():
+        raise InputError(
+            f"{name}: this is no result that can be verified, since its format is {stated!r}. "
+            "Give what solve, a single question, estimate or elicit printed with --json."
+        )
+    require_format(name, record, stated, formats()[stated])
+    return verify_record(source, record, strict=strict, lotteries=lotteries)

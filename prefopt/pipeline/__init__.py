@@ -1,1 +1,0 @@
-"""Every question that an input allows, answered as records that JSON can hold."""

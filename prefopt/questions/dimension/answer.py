@@ -1,0 +1,68 @@
+"""The dimension, the best utility with fewer objectives, or the check of a user's own utility."""
+
+from collections.abc import Iterator
+
+from prefopt.dimension.result import BoundedUtility, DimensionResult
+from prefopt.dimension.solve import dimension_model, order_dimension
+from prefopt.io.tables.by_item import read_utility, write_csv
+from prefopt.order.pareto import score_ranks
+from prefopt.order.utilities import check_utility, utility_frame, utility_record, utility_table
+from prefopt.questions.dimension import Options
+from prefopt.questions.job import Answer, Job
+from prefopt.records import Record
+from prefopt.status import Stopped
+
+
+class FoundUtility(Answer):
+    def __init__(self, job: Job, options: Options, result: BoundedUtility) -> None:
+        self.job, self._options = job, options
+        self.result: BoundedUtility = result
+
+    def describe(self) -> Record:
+        record = self.result.to_dict()
+        if self._options.explain and isinstance(self.result, DimensionResult):
+            record["explanation"] = explanation = self._explanation(self.result)
+            if explanation["stopped"] == Stopped.INTERRUPTED:
+                record["stopped"] = explanation["stopped"]
+        return record
+
+    def _explanation(self, result: DimensionResult) -> Record:
+        from prefopt.dimension.explain import explain_dimension
+
+        if result.stopped != Stopped.INTERRUPTED:
+            return explain_dimension(result.order, result=result, **self.job.allowance).to_dict()
+        explanation = explain_dimension(result.order, result=result, time_limit=0)
+        return explanation.to_dict() | {"stopped": result.stopped.value}
+
+    def save(self) -> Iterator[str]:
+        if self._options.utility:
+            write_csv(self.result.utility, self._options.utility)
+        if path := self._options.write_model:
+            dimension_model(self.job.order, method="milp", objectives=self.result.upper).write(path)
+            yield f"Wrote the model, with room for {self.result.upper} objectives, to {path}."
+
+
+class CheckedUtility(Answer):
+    def __init__(self, job: Job, options: Options) -> None:
+        assert options.check
+        self._order = job.order
+        self._utility = utility_frame(job.order, read_utility(options.check, job.order, job.reading.options.decimal))
+        self.result = check_utility(job.order, self._utility)
+
+    def describe(self) -> Record:
+        return self.result.to_dict()
+
+    def full_record(self) -> Record:
+        """The verdict depends only on how each column ranks the items, so the record keeps those ranks."""
+        return self.record | {"ranks": utility_record(utility_table(self._order, score_ranks(self._utility)))}
+
+
+def answer(job: Job, options: Options) -> Answer:
+    if options.check:
+        return CheckedUtility(job, options)
+    settings: Record = job.allowance | {"method": options.method, "progress": job.progress}
+    if options.objectives is None:
+        return FoundUtility(job, options, order_dimension(job.order, **settings))
+    from prefopt.dimension.approximate.solve import approximate_utility
+
+    return FoundUtility(job, options, approximate_utility(job.order, options.objectives, **settings))

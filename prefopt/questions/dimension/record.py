@@ -1,0 +1,51 @@
+"""The three answers of `dimension`, as saved."""
+
+from prefopt.questions.job import Job
+from prefopt.questions.saved import Bounded, Count, Item, ItemPair, SavedRecord, SavedWrongPair, StatusText
+from prefopt.records import Record
+
+
+class SavedUtility(Bounded):
+    lower_source: str
+    unasked: Count
+    undecided: Count
+    utility: dict[Item, list[int | float]]
+
+
+class SavedExplanation(SavedRecord):
+    items: list[Item]
+    covers: list[ItemPair]
+    lower: Count
+    lower_source: str
+    minimal: bool
+    status: StatusText | None = None
+
+
+class SavedDimension(SavedUtility):
+    witness: list[ItemPair]
+    width: Count
+    explanation: SavedExplanation | None = None
+
+
+class SavedApproximation(SavedUtility):
+    objectives: Count
+    wrong: list[ItemPair]
+
+
+class SavedCheck(SavedRecord):
+    """`ranks` are those of the utility that was checked, 0 being best. The first release did not save them."""
+
+    compatible: bool
+    count: Count
+    wrong: list[SavedWrongPair]
+    ranks: dict[Item, list[Count]] | None = None
+
+
+class Saved:
+    @staticmethod
+    def read(record: Record, job: Job) -> SavedDimension | SavedApproximation | SavedCheck:
+        if isinstance(record, dict) and "compatible" in record:
+            return SavedCheck.read(record, job)
+        if isinstance(record, dict) and "objectives" in record:
+            return SavedApproximation.read(record, job)
+        return SavedDimension.read(record, job)

@@ -1,0 +1,53 @@
+"""The dominance matrix of a job's lotteries, or else of its instance's policies."""
+
+import os
+from pathlib import Path
+
+from prefopt.dominance.result import DominanceMatrix, matrix_facts
+from prefopt.dominance.solve import compare_policies, dominance_matrix
+from prefopt.questions.dominance import Options
+from prefopt.questions.dominance.lotteries import lotteries_of
+from prefopt.questions.job import Answer, Job
+from prefopt.questions.question import Inapplicable
+from prefopt.questions.solution import digest
+from prefopt.records import Record, exact_by_text
+
+
+class Comparison(Answer):
+    def __init__(self, job: Job, options: Options) -> None:
+        self.job, self._given = job, options.lotteries
+        self._lotteries = lotteries_of(job, options.lotteries)
+        self.result: DominanceMatrix = self._compare(options.method)
+
+    def _compare(self, method: str) -> DominanceMatrix:
+        job, instance = self.job, self.job.reading.instance
+        if self._lotteries:
+            return dominance_matrix(job.order, self._lotteries, method=method, **job.allowance)
+        if instance is None:
+            raise Inapplicable(
+                "There is nothing to compare. Give --lotteries FILE, or --group COLUMN for a score table."
+            )
+        if len(instance.policies) < 2:
+            raise Inapplicable("There is nothing to compare. Give the instance two policies, or give --lotteries FILE.")
+        return compare_policies(instance, method=method, **job.allowance)
+
+    def describe(self) -> Record:
+        matrix, instance = self.result, self.job.reading.instance
+        top = {"status": matrix.status.value, "stopped": matrix.stopped.value, "seconds": round(matrix.seconds, 4)}
+        return top | {"unnamed": instance.unnamed if instance else 0} | matrix_facts(matrix, certificates=False)
+
+    def full_record(self) -> Record:
+        return self.record | self.result.to_dict()
+
+    def inputs(self) -> Record:
+        if isinstance(self._given, str | os.PathLike):
+            path = Path(self._given)
+            return {"lotteries": {"file": path.name, "sha256": digest(path)}}
+        if self._given is None or not self._lotteries:
+            return {}
+        masses = {str(name): exact_by_text(lottery) for name, lottery in self._lotteries.items()}
+        return {"lotteries": {"file": None, "sha256": None, "masses": masses}}
+
+
+def answer(job: Job, options: Options) -> Comparison:
+    return Comparison(job, options)

@@ -1,0 +1,65 @@
+"""Dominance on seeded pairs of lotteries: the package's methods, networkx, the one-realizer test, or a plugin."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from prefopt.dimension.solve import order_dimension
+from prefopt.dominance import methods, solve
+from prefopt.dominance.heuristics import passes_realizer_test
+from prefopt.order.preorder import Preorder, quotient_of
+from prefopt.questions.trial import Row, Trial, WrongAnswer
+
+METHODS = (*methods.METHODS, "networkx", "realizer")
+OPTIONS = ("pairs", "tilt")
+TAKES_PLUGINS = True
+_GRAIN = 1 << 30
+
+
+def run(trial: Trial) -> Row:
+    """Both lotteries of a pair are Dirichlet draws. The first's weights rise by `tilt` times an item's height share."""
+    order, method, options = trial.order, trial.task.method, trial.task.options
+    rng, quotient = np.random.default_rng(trial.task.seed), quotient_of(order)
+    height = 1 - quotient.poset.depth[quotient.class_of] / max(order.height - 1, 1)
+    pairs = [
+        [rng.multinomial(_GRAIN, rng.dirichlet(1 + tilt * height)) / _GRAIN for tilt in (options.get("tilt", 0), 0)]
+        for _ in range(int(options.get("pairs", 1)))
+    ]
+    decide = _method(trial)
+    with trial.timed():
+        answers = [decide(order, first, second) for first, second in pairs]
+    deficits = np.array([solve.compare_lotteries(order, *pair, tolerance=0).deficit for pair in pairs], dtype=float)
+    exact = method in (*methods.METHODS, "networkx")
+    if exact and not np.allclose(answers, deficits, rtol=0, atol=1e-9):
+        raise WrongAnswer("The deficit differs from the one that the flow proves.")
+    yes = deficits == 0 if exact else np.array(answers, dtype=bool)
+    counts = {"yes": yes.sum(), "false_yes": (yes & (deficits > 0)).sum(), "false_no": (~yes & (deficits == 0)).sum()}
+    return {"status": "optimal" if exact else "feasible"} | {name: int(count) for name, count in counts.items()}
+
+
+def _method(trial: Trial) -> Callable[..., Any]:
+    """Exact methods give the deficit, and the others a yes or no."""
+    method = trial.task.method
+    if ":" in method:
+        return trial.plugin()
+    if method == "networkx":
+        return _networkx_deficit
+    if method == "realizer":
+        realizer = order_dimension(trial.order, **trial.allowance).realizer
+        return functools.partial(passes_realizer_test, realizer=realizer)
+    # With no time limit of its own, a slow method is stopped from outside and is not rescued by the flow.
+    allowance: dict[str, Any] = trial.allowance | {"time_limit": None, "tolerance": 0}
+    return lambda order, p, q: solve.compare_lotteries(order, p, q, method=method, **allowance).deficit
+
+
+def _networkx_deficit(order: Preorder, first: np.ndarray, second: np.ndarray) -> float:
+    quotient = quotient_of(order)
+    excess = np.bincount(quotient.class_of, (second - first) * _GRAIN).astype(int)
+    graph = nx.DiGraph(quotient.poset.edges[:, ::-1].tolist())
+    graph.add_nodes_from(["source", "sink"])
+    for element, surplus in enumerate(excess.tolist()):
+        graph.add_edge(*(("source", element) if surplus > 0 else (element, "sink")), capacity=abs(surplus))
+    return (excess.clip(0).sum() - nx.maximum_flow_value(graph, "source", "sink")) / _GRAIN

@@ -1,0 +1,42 @@
+"""A dominance matrix, as saved."""
+
+from typing import Annotated
+
+from pydantic import Strict
+
+from prefopt.questions.saved import Count, Exact, Item, Outcome, SavedRecord, StatusText, StoppedText
+
+# A mass that moves from the first outcome to the second.
+Move = Annotated[tuple[Outcome, Outcome, Exact], Strict(False)]
+
+
+class SavedMasses(SavedRecord):
+    """Lotteries that were given in memory."""
+
+    masses: dict[str, dict[Item, Exact]]
+
+
+class SavedCertificate(SavedRecord):
+    deficit: Exact
+    transport: list[Move]
+    utility: dict[Outcome, Exact] | None
+
+
+class SavedPair(SavedRecord):
+    first: str
+    second: str
+    weak: bool
+    strict: bool
+    deficit: float
+    upset: list[Outcome]
+    exact: SavedCertificate
+
+
+class Saved(SavedRecord):
+    status: StatusText | None = None
+    stopped: StoppedText
+    names: list[str]
+    undominated: list[str] | None
+    unnamed: Count
+    unnamed_mass: dict[str, float]
+    pairs: list[SavedPair]

@@ -1,0 +1,97 @@
+"""The claims about dominance: in exact arithmetic, unless the policies or the MDP were given in floats."""
+
+import itertools
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from prefopt.dominance.check import is_upset, transport_bound
+from prefopt.mdp.instance import unnamed_mass, whole_order
+from prefopt.mdp.probability import TOLERANCE, Distribution, Number, is_exact
+from prefopt.order.preorder import Preorder, item_positions, quotient_of
+from prefopt.order.utilities import is_strictly_monotone
+from prefopt.questions.audit import Audit, require, same, same_members
+from prefopt.questions.dominance.lotteries import lotteries_of
+from prefopt.questions.dominance.record import Move, Saved, SavedMasses, SavedPair
+from prefopt.questions.rereading import Rereading
+
+# What the rounding of floats can add to a sum of probabilities.
+_ROUNDING = 1e-12
+
+
+def verify(audit: Audit, job: Rereading, saved: Saved) -> None:
+    given: Any = job.lotteries
+    if isinstance(given, dict):
+        given = SavedMasses.read({"masses": given}, job).masses
+    order, lotteries, masses = job.order, lotteries_of(job, given), {}
+    if not lotteries:
+        order = whole_order(job.instance)
+        lotteries = {name: job.instance.distribution(name) for name in job.instance.policies}
+        masses = {str(name): float(unnamed_mass(job.instance, lottery)) for name, lottery in lotteries.items()}
+    lotteries = {str(name): lottery for name, lottery in lotteries.items()}
+    same_members("names", saved.names, lotteries.keys())
+    same("unnamed_mass", saved.unnamed_mass, masses)
+    same("unnamed", saved.unnamed, job.reading.instance.unnamed if job.reading.instance else 0)
+
+    wanted = set(itertools.permutations(lotteries, 2))
+    compared = {(pair.first, pair.second) for pair in saved.pairs}
+    require(len(compared) == len(saved.pairs) and compared <= wanted, "a pair is unknown, or is listed twice")
+    complete = compared == wanted
+    require(complete or saved.stopped != "finished", "a pair is left out")
+    require(saved.status in (None, "optimal" if complete else "unknown"), "the status does not go with the pairs")
+    exact = all(is_exact(lottery.values()) for lottery in lotteries.values())
+    for pair in saved.pairs:
+        _verify_pair(order, lotteries[pair.first], lotteries[pair.second], pair, 0 if exact else TOLERANCE)
+    require((saved.undominated is not None) == complete, "the undominated are known once every pair is compared")
+    beaten = {pair.second for pair in saved.pairs if pair.strict}
+    if saved.undominated is not None:
+        same_members("undominated names", saved.undominated, lotteries.keys() - beaten)
+    claim = f"all {len(saved.pairs)} verdicts and deficits"
+    if exact:
+        audit.checked(f"{claim}, exactly, each by its up-set and its transport plan")
+    else:
+        audit.checked(f"{claim}, within {TOLERANCE:g}, each by its up-set and its transport plan")
+        audit.trusted(f"a deficit below {TOLERANCE:g} is rounding, since the probabilities are floats")
+
+
+def _verify_pair(order: Preorder, first: Distribution, second: Distribution, pair: SavedPair, slack: float) -> None:
+    name, rounding = f"{pair.first!r} against {pair.second!r}", _ROUNDING if slack else 0
+    require(is_upset(order, pair.upset), f"{name}: the up-set is not closed upward")
+    deficit = sum((second.get(item, 0) - first.get(item, 0) for item in set(pair.upset)), Fraction(0))
+    bound = moved_bound(order, first, second, pair.exact.transport)
+    require(bound is not None and bound <= deficit + slack + rounding, f"{name}: the plan does not prove the deficit")
+    require(abs(pair.exact.deficit - deficit) <= rounding, f"{name}: the exact deficit is {deficit}")
+    same(f"{name}: deficit", pair.deficit, float(deficit), rounding)
+    same(f"{name}: weak", pair.weak, deficit == 0)
+    # Within the tolerance, a small difference may or may not have counted.
+    difference = distance(order, first, second)
+    if not pair.weak or difference > len(order) * 2 * slack or difference == 0:
+        same(f"{name}: strict", pair.strict, pair.weak and difference > 0)
+    utility = pair.exact.utility
+    require((utility is None) == pair.weak, f"{name}: a utility goes with a no, and only with a no")
+    if utility is not None:
+        require(respects(order, utility), f"{name}: the utility does not respect the preferences")
+        lead = sum((second.get(item, 0) - first.get(item, 0)) * value for item, value in utility.items())
+        require(lead > 0, f"{name}: the utility does not favour the second")
+
+
+def respects(order: Preorder, utility: Mapping[Hashable, Any]) -> bool:
+    return utility.keys() == set(order.items) and is_strictly_monotone(order, utility)
+
+
+def moved_bound(order: Preorder, first: Distribution, second: Distribution, moves: Sequence[Move]) -> Number | None:
+    plan: dict[tuple[Hashable, Hashable], Any] = Counter()
+    for origin, target, mass in moves:
+        plan[origin, target] += Fraction(mass)
+    return transport_bound(order, first, second, plan)
+
+
+def distance(order: Preorder, first: Distribution, second: Distribution) -> Number:
+    """The total variation between two lotteries, on classes."""
+    excess: dict[int, Any] = Counter()
+    for sign, lottery in ((1, first), (-1, second)):
+        classes = quotient_of(order).class_of[item_positions(order, lottery)]
+        for element, mass in zip(classes.tolist(), lottery.values(), strict=True):
+            excess[element] += sign * mass
+    return sum(mass for mass in excess.values() if mass > 0)

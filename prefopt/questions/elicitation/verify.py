@@ -1,0 +1,66 @@
+"""The claims about an elicitation, held against the answers in its transcript."""
+
+from pathlib import Path
+
+import numpy as np
+
+from prefopt.elicitation.measures import reward_distance
+from prefopt.elicitation.result import ElicitedReward
+from prefopt.elicitation.session.engine import Engine
+from prefopt.io.elicitation.trajectory_text import Vocabulary
+from prefopt.io.elicitation.transcript import Transcript
+from prefopt.order.poset import Floats
+from prefopt.questions.audit import Audit, require, same
+from prefopt.questions.elicitation.record import Saved
+from prefopt.questions.rereading import file_digest
+
+_SLACK = 1e-9
+
+
+def verify(audit: Audit, path: Path, saved: Saved) -> None:
+    file_digest(path)
+    with Transcript(path) as transcript:
+        engine, setup = transcript.engine, transcript.setup
+    require(engine and setup, f"{path.name} holds no run")
+    assert engine and setup
+    words = setup.vocabulary
+    same("the axes", [saved.states, saved.actions, saved.horizon], [words.states, words.actions, words.horizon])
+    same("method", saved.method, engine.settings.method)
+    same("queries", saved.queries, engine.ledger.queries)
+    require(np.array(saved.reward, dtype=object).shape == words.space.shape, "the reward has the wrong shape")
+    audit.checked(f"the transcript holds {saved.queries:,} answers, and its checksums are whole")
+    if engine.settings.noisy:
+        _verify_radius(audit, engine, saved, np.array(saved.reward))
+    else:
+        _verify_consistent(audit, engine, words, saved, np.array(saved.reward))
+
+
+def _verify_radius(audit: Audit, engine: Engine, saved: Saved, reward: Floats) -> None:
+    """A ball is proved if it holds the one that these answers prove."""
+    same("epsilon and delta", [saved.epsilon, saved.delta], engine.settings.accuracy)
+    same("certified", saved.certified, saved.radius is not None and saved.radius <= engine.settings.accuracy[0])
+    if saved.radius is not None:
+        proved = engine.result(None)
+        assert isinstance(proved, ElicitedReward)
+        needed = proved.radius + reward_distance(proved.reward, reward)
+        require(needed <= saved.radius + _SLACK, f"around this reward the answers prove a radius of {needed:.6g}")
+        audit.checked(f"the radius {saved.radius:.6g}, worked out again for independent Bradley-Terry answers")
+    if saved.distance is not None:
+        audit.trusted("the distance from the simulated reward, which the transcript does not hold")
+
+
+def _verify_consistent(audit: Audit, engine: Engine, words: Vocabulary, saved: Saved, reward: Floats) -> None:
+    require(saved.sufficient is not None and saved.conflict is not None, "the verdict is missing")
+    answers = engine.comparisons()
+    if saved.conflict:
+        given = {(words.write(first), words.write(second), sign) for first, second, sign in answers}
+        require(given.issuperset(saved.conflict), "the conflict holds an answer that was not given")
+        audit.trusted("no Markov reward fits the answers of the conflict together (HiGHS)")
+        return
+    for first, second, sign in answers:
+        one, other = (sum(reward[stage, *step] for stage, step in enumerate(side)) for side in (first, second))
+        fits = sign * (one - other) > 0 if sign else abs(one - other) <= _SLACK
+        require(fits, f"the reward does not fit the answer on {words.write(first)} against {words.write(second)}")
+    audit.checked("the reward fits every answer")
+    if saved.sufficient:
+        audit.trusted("the answers settle the order of all trajectories (prefopt's own search)")

@@ -1,0 +1,37 @@
+"""An estimate, as saved."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from prefopt.questions.saved import SavedRecord, StatusText
+
+
+class SavedOptions(SavedRecord):
+    trajectories: bool = False
+    sheet: str | None = None
+    header_row: int | None = None
+    columns: list[str] = Field(default_factory=list)
+    labels: dict[str, str] | None = None
+
+
+class SavedInput(SavedRecord):
+    """The first release saved neither the hash nor the options."""
+
+    sha256: str | None = None
+    options: SavedOptions = Field(default_factory=SavedOptions)
+
+
+class Saved(SavedRecord):
+    """Either `strengths`, or a `reward` with its axes."""
+
+    input: SavedInput
+    status: StatusText | None = None
+    confidence: Annotated[float, Field(gt=0, lt=1)]
+    identified: bool
+    strengths: dict[str, float] | None = None
+    states: list[str] | None = None
+    actions: list[str] | None = None
+    horizon: int | None = None
+    reward: list[list[list[float]]] | None = None
+    intervals: dict[str, list[float]] | list[list[list[list[float]]]] | None

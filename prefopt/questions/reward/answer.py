@@ -1,0 +1,72 @@
+"""A fitted reward, with the verdict on the policy that it induces and the cost of approximating."""
+
+import contextlib
+from collections.abc import Iterator
+
+from prefopt.backends.run import Run
+from prefopt.errors import LimitError
+from prefopt.frontier.loss import frontier_loss
+from prefopt.frontier.result import FrontierLoss
+from prefopt.io.tables.by_item import read_utility, write_csv
+from prefopt.optimality.result import OptimalityResult
+from prefopt.questions.job import Answer, Job
+from prefopt.questions.optimality.answer import improvement
+from prefopt.questions.reward import Options
+from prefopt.questions.reward_form import axes, design_of
+from prefopt.records import Record
+from prefopt.reward.fit.methods import METHODS
+from prefopt.reward.fit.result import RewardResult
+from prefopt.reward.fit.solve import fit_order, fit_utility, model_of
+from prefopt.reward.induced import induced_policy
+from prefopt.status import Stopped
+
+
+class Fit(Answer):
+    def __init__(self, job: Job, options: Options) -> None:
+        self.job, self._options = job, options
+        self._policy: OptimalityResult | None = None
+        self._loss: FrontierLoss | None = None
+        with Run(**job.allowance) as run:
+            self.result: RewardResult = self._fit(run)
+            # An MDP with too many trajectories to judge a policy still has its fit.
+            with contextlib.suppress(LimitError):
+                self._policy = induced_policy(job.instance, self.result, **job.allowance)
+                if not job.instance.unnamed:
+                    self._loss = frontier_loss(job.instance, self.result)
+            judged = self._policy is None or self._policy.optimal is not None
+            self._stopped = run.stopped(self.result.stopped == Stopped.FINISHED and judged)
+
+    def _fit(self, run: Run) -> RewardResult:
+        job, options = self.job, self._options
+        METHODS.choose(options.method)
+        design = design_of(job, options.stationary)
+        if options.fit:
+            return fit_utility(job.order, design, read_utility(options.fit, job.order), run)
+        known = job.answers["markov"].result if "markov" in job.answers else None
+        return fit_order(job.order, design, options.min_gap, options.realizer, options.method, run, known)
+
+    def describe(self) -> Record:
+        return {
+            **self.result.to_dict(),
+            **axes(self.job, self._options.stationary),
+            "unnamed": self.job.instance.unnamed,
+            "policy": self._policy and self._policy.to_dict(),
+            "loss": self._loss and self._loss.to_dict(),
+            "stopped": self._stopped.value,
+        }
+
+    def full_record(self) -> Record:
+        if self._policy is None:
+            return self.record
+        return self.record | {"policy": self.record["policy"] | improvement(self.job.instance, self._policy)}
+
+    def save(self) -> Iterator[str]:
+        if self._options.save:
+            write_csv(self.result.to_frame(self.job.instance.mdp), self._options.save, index=False)
+        if self._options.write_model:
+            model_of(self.result).write(self._options.write_model)
+            yield f"Wrote the model to {self._options.write_model}."
+
+
+def answer(job: Job, options: Options) -> Fit:
+    return Fit(job, options)

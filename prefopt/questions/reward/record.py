@@ -1,0 +1,41 @@
+"""A fitted reward, as saved."""
+
+from prefopt.questions.optimality.record import SavedVerdict
+from prefopt.questions.reward_claims import SavedAxes, Table
+from prefopt.questions.saved import Count, Item, ItemPair, SavedRecord, SavedWrongPair, StatusText, StoppedText
+
+
+class SavedLoss(SavedRecord):
+    status: StatusText
+    stopped: StoppedText
+    lower: float
+    upper: float
+    regret: float | None
+    regret_bound: float
+    range_bound: float
+    span_bound: float
+    eta_bound: float
+    paper_bound: float
+    eta: float
+
+
+class Saved(SavedAxes):
+    status: StatusText
+    stopped: StoppedText
+    eta: float
+    lower: float
+    min_gap: float | None
+    realizer_source: str
+    objectives: Count
+    reward: Table
+    offset: list[float]
+    utility: dict[Item, list[float]]
+    constant: bool
+    rank_agreement: float | None
+    wrong_count: Count | None
+    wrong: list[SavedWrongPair]
+    unvisited: list[list[Count]]
+    indistinguishable: list[ItemPair]
+    unnamed: Count
+    policy: SavedVerdict | None
+    loss: SavedLoss | None

@@ -1,0 +1,120 @@
+"""The claims about a fitted reward, in floating point."""
+
+import numpy as np
+
+from prefopt.backends.run import Run
+from prefopt.frontier.loss import frontier_loss
+from prefopt.frontier.result import FrontierLoss
+from prefopt.order.preorder import Relation, item_positions, quotient_of
+from prefopt.order.utilities import check_utility
+from prefopt.questions.audit import Audit, require, same, same_members
+from prefopt.questions.job import Job
+from prefopt.questions.optimality.verify import verify_verdict
+from prefopt.questions.reward.record import Saved, SavedLoss
+from prefopt.questions.reward_claims import saved_design, saved_reward
+from prefopt.questions.utility_claims import require_wrong, utility_values
+from prefopt.reward.design import Design
+from prefopt.reward.fit.ladder import Ladder
+from prefopt.reward.fit.newton import ABSOLUTE_GAP, RELATIVE_GAP, Component, fit_newton
+from prefopt.reward.fit.result import RewardResult, fitted, fitted_ranks
+from prefopt.status import Stopped
+
+# Bounds are worked out again from rounded numbers, and without the solver's last refinement.
+_SLACK = 1e-9
+
+
+def verify(audit: Audit, job: Job, saved: Saved) -> None:
+    design = saved_design(job, saved)
+    fit = _refit(job, design, saved)
+    _verify_errors(job, design, fit, saved)
+    audit.checked(f"η = {fit.eta:.6g}, the utility, its gaps, and every pair that the reward gets wrong")
+    _verify_bound(job, design, fit, saved)
+    scope = "of this utility" if saved.min_gap is None else "with this realizer and gap"
+    audit.checked(f"no fit {scope} has η below {saved.lower:.6g}, in floating point")
+    same("unnamed", saved.unnamed, job.instance.unnamed)
+    if saved.policy is not None:
+        mdp, total = job.instance.mdp, fit.reward.sum(axis=-1)
+        policy = verify_verdict(audit, job.instance, "the induced policy", saved.policy)
+        earned, best = float(mdp.expected_return(policy, total)), float(mdp.best_policy(total).value)
+        same("the induced policy's return", earned, best, _SLACK)
+    if saved.loss is not None:
+        _verify_loss(audit, saved.loss, frontier_loss(job.instance, fit, time_limit=None))
+
+
+def _refit(job: Job, design: Design, saved: Saved) -> RewardResult:
+    """The result that the stated utility and reward make, with its error worked out afresh."""
+    reward = saved_reward(design, saved, saved.reward)
+    utility = utility_values(job.order, saved.utility, saved.objectives).astype(float)
+    require(reward.shape[-1] == len(saved.offset) == saved.objectives, "the reward has other objectives")
+    require(max(abs(reward).max(), abs(utility).max(), *map(abs, saved.offset)) < 1e101, "a number is out of range")
+    require(design.has_offset or not any(saved.offset), "this form of reward has no offset")
+    coefficients = np.vstack([design.entries_of(reward), saved.offset])
+    require((reward == design.table(coefficients[:-1])).all(), "an entry that no trajectory visits is not 0")
+    parts = []
+    for values, own in zip(utility.T, coefficients.T, strict=True):
+        residual = values - design.returns(own)
+        parts.append(Component(values, own, float(residual @ residual), 0.0))
+    return fitted(job.order, design, parts, saved.min_gap, saved.realizer_source, "", Stopped.FINISHED, 0.0)
+
+
+def _verify_errors(job: Job, design: Design, fit: RewardResult, saved: Saved) -> None:
+    same("eta", saved.eta, fit.eta, 1e-14)
+    same("constant", saved.constant, fit.constant)
+    same_members("unvisited entries", map(tuple, saved.unvisited), map(tuple, fit.unvisited.tolist()))
+    if saved.wrong_count is None:
+        require(saved.rank_agreement is None and not saved.wrong, "the wrong pairs do not go with their count")
+    else:
+        same("wrong_count", saved.wrong_count, fit.wrong_count)
+        same("rank_agreement", saved.rank_agreement, fit.rank_agreement)
+        require_wrong(job.order, fitted_ranks(fit), saved.wrong, saved.wrong_count)
+    for first, second in saved.indistinguishable:
+        one, other = design.matrix[item_positions(job.order, [first, second])].toarray()
+        apart = job.order.compare(first, second) != Relation.TIED
+        require(apart and (one == other).all(), f"{first!r} and {second!r} are tied, or a reward can tell them apart")
+
+
+def _verify_bound(job: Job, design: Design, fit: RewardResult, saved: Saved) -> None:
+    utility = fit.utility.to_numpy()
+    if saved.min_gap is None:
+        given = saved.realizer_source == "utility"
+        require(given or (quotient_of(job.order).poset.size == 1 and not np.ptp(utility)), "the gap is missing")
+        bound = float(((utility - design.returns(design.least_squares(utility))) ** 2).sum())
+    else:
+        require(check_utility(job.order, utility, most=0), "the utility does not give the order")
+        ladders = [_ladder(job, values, saved.min_gap) for values in utility.T]
+        residuals = (utility - fit.returns.to_numpy()).T
+        bound = sum(ladder.lower_bound(design, each) for ladder, each in zip(ladders, residuals, strict=True))
+        if saved.lower > bound + _SLACK:
+            # The stated fit's own residual need not be the one that gives the best bound.
+            bound = sum(fit_newton(design, ladder, Run()).lower for ladder in ladders)
+    require(0 <= saved.lower <= min(fit.eta, bound + 1e-6 * fit.eta) + _SLACK, "the dual bound does not hold")
+    tight = fit.eta - saved.lower <= RELATIVE_GAP * fit.eta + ABSOLUTE_GAP * fit.objectives
+    require(saved.status == "feasible" or (saved.status == "optimal" and tight), "the bounds do not meet")
+
+
+def _ladder(job: Job, values: np.ndarray, gap: float) -> Ladder:
+    quotient = quotient_of(job.order)
+    levels = values[quotient.representative]
+    require((levels.min(), levels.max()) == (0, 1), "the utility does not range from 0 to 1")
+    require(gap > 0 and np.diff(np.sort(levels)).min() >= gap - 1e-15, "the utility does not keep its gap")
+    return Ladder(quotient, np.argsort(-levels), gap)
+
+
+def _verify_loss(audit: Audit, saved: SavedLoss, known: FrontierLoss) -> None:
+    """A stated bound may be looser than the one known here. If it is tighter, it is at least not refuted."""
+    for name in ("eta", "range_bound", "span_bound", "eta_bound", "paper_bound"):
+        same(f"the loss's {name}", getattr(saved, name), getattr(known, name), _SLACK)
+    require(0 <= saved.lower <= saved.upper, "the bounds on the frontier loss cannot both hold")
+    same("the loss's status", saved.status, "optimal" if saved.lower == saved.upper else "feasible")
+    possible = saved.lower <= known.upper + _SLACK and saved.upper >= known.lower - _SLACK
+    require(possible, f"the frontier loss is between {known.lower:.6g} and {known.upper:.6g}")
+    follows = saved.lower <= known.lower + _SLACK and saved.upper >= known.upper - _SLACK
+    if known.regret is None:
+        follows &= saved.regret is None and saved.regret_bound >= known.regret_bound - _SLACK
+    else:
+        require(saved.regret is None or abs(saved.regret - known.regret) <= _SLACK, f"the regret is {known.regret:.6g}")
+        require(saved.regret_bound >= known.regret - _SLACK, "the regret is above its bound")
+    if follows:
+        audit.checked("the frontier loss, its bounds and the regret, computed again")
+    else:
+        audit.trusted("the frontier loss and the regret, whose bounds are tighter than this release can prove")

@@ -1,0 +1,180 @@
+"""The main job: each question in turn, under one versioned heading that says what was read and how."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from prefopt.backends.run import Run
+from prefopt.display import SHOWN_ROWS, Block, headline, html_blocks, line
+from prefopt.errors import LimitError
+from prefopt.files import PathLike, replacing
+from prefopt.io.text import read_bytes
+from prefopt.questions.job import Answer, Job
+from prefopt.questions.question import RESULT_FORMAT, Inapplicable, NoOptions, Question
+from prefopt.questions.registry import QUESTIONS, main_job
+from prefopt.records import Record
+from prefopt.status import Stopped
+
+# With an MDP there are six answers, and short tables keep them to two screens.
+_ROWS_AMONG_MANY = 6
+_ROWS_IN_A_REPORT = 2000
+
+
+class Solution:
+    """Every answer that an input allows, as `solve` returns them.
+
+    Attributes
+    ----------
+    order
+        The `Preorder` that was read.
+    dimension, dominance, optimality, markov, reward
+        Each question's result, or None if it was skipped. `optimality` maps each policy's name to its verdict.
+    skipped
+        The reason for each question that was not answered.
+    stopped
+        Whether the run finished, met a time limit in some question, or was interrupted.
+    """
+
+    def __init__(self, job: Job, skipped: dict[str, str], stopped: Stopped) -> None:
+        self._job, self._answers = job, job.answers
+        self._heading = heading(job, "solve")
+        self.order = job.order
+        self.skipped, self.stopped = skipped, stopped
+        for name in main_job().keys() - {"order"}:
+            setattr(self, name, self._answers[name].result if name in self._answers else None)
+
+    def __getattr__(self, name: str) -> Any:
+        """Tells type checkers of the questions' attributes, which come from the registry."""
+        raise AttributeError(f"A Solution has no attribute {name!r}. Its answers are {', '.join(main_job())}.")
+
+    def to_dict(self) -> Record:
+        """The answers and their evidence, as `prefopt solve --json` prints them. Every label becomes text."""
+        return json.loads(json.dumps(full_record(self)))
+
+    def save(self, path: PathLike) -> None:
+        """Write `to_dict()` as JSON, for `verify` to read.
+
+        Parameters
+        ----------
+        path
+            The file to write, whole or not at all.
+        """
+        with replacing(path) as draft:
+            draft.write_text(json.dumps(full_record(self), allow_nan=False) + "\n", encoding="utf-8")
+
+    def report(self, path: PathLike) -> None:
+        """Write one self-contained HTML page, with the answers in words, their pictures and their evidence.
+
+        Parameters
+        ----------
+        path
+            The file to write, whole or not at all.
+        """
+        from prefopt.report.page import write_page
+
+        sections = _sections(self._record, _ROWS_IN_A_REPORT)
+        parts = {name: [*blocks, *self._figures(name)] for name, blocks in sections.items()}
+        write_page(self._heading["input"], parts, Path(path))
+
+    def _figures(self, name: str) -> Iterator[Any]:
+        if name in self._answers and QUESTIONS[name].has("figures"):
+            try:
+                yield from QUESTIONS[name].part("figures").figures(self._answers[name])
+            except LimitError as error:
+                yield line(f"There is no picture. {error}")
+
+    @cached_property
+    def _record(self) -> Record:
+        records = {name: answer.record for name, answer in self._answers.items()}
+        return self._heading | records | {"skipped": self.skipped, "stopped": self.stopped.value}
+
+    def __repr__(self) -> str:
+        return "\n".join(blocks[0].text for name, blocks in _sections(self._record, 0).items() if name != "skipped")
+
+    def _repr_html_(self) -> str:
+        return html_blocks(present(self._record))
+
+
+def short_record(solution: Solution) -> Record:
+    """Enough to present the solution."""
+    return solution._record
+
+
+def full_record(solution: Solution) -> Record:
+    return solution._record | {name: answer.full_record() for name, answer in solution._answers.items()}
+
+
+def ask(job: Job, question: Question, options: Any) -> Answer:
+    answer: Answer = question.part("answer").answer(job, options)
+    # Making the record can meet a size limit too, and then there is no answer.
+    answer.record  # noqa: B018
+    job.answers[question.name] = answer
+    return answer
+
+
+def ask_all(job: Job, shared: Mapping[str, Any]) -> Solution:
+    """Answer each question of the main job, with those of the `shared` options that are its own."""
+    chosen = {}
+    for name, question in main_job().items():
+        own = {field.name: shared[field.name] for field in question.shared_fields if field.name in shared}
+        chosen[name] = (question.options or NoOptions)(**own)
+    skipped = {}
+    with Run() as run:
+        for name, options in chosen.items():
+            if run.interrupted:
+                skipped[name] = "The run was interrupted before this step."
+                continue
+            try:
+                ask(job, QUESTIONS[name], options)
+            except (Inapplicable, LimitError) as error:
+                skipped[name] = str(error)
+        in_time = all(answer.record.get("stopped") != Stopped.TIME_LIMIT for answer in job.answers.values())
+        return Solution(job, skipped, Stopped.INTERRUPTED if job.interrupted else run.stopped(in_time))
+
+
+def heading(job: Job, command: str) -> Record:
+    """The keys that every saved result starts with. Its version is the oldest that has all its questions."""
+    reading = job.reading
+    source = {
+        "file": reading.path and reading.path.name,
+        "sha256": reading.path and digest(reading.path),
+        "kind": reading.kind,
+        "summary": reading.summary,
+        "options": reading.options.changed(),
+        "notices": reading.notices,
+        "repair": reading.repair,
+        "lotteries": None,
+    }
+    for answer in job.answers.values():
+        source |= answer.inputs()
+    version = max((QUESTIONS[name].since or 1 for name in job.answers), default=1)
+    return {"format": RESULT_FORMAT, "version": version, "command": command, "input": source}
+
+
+def digest(path: Path) -> str:
+    return hashlib.sha256(read_bytes(path)).hexdigest()
+
+
+def present(record: Record) -> Iterator[Block]:
+    """The headlines, and then each answer in full."""
+    sections = _sections(record, _ROWS_AMONG_MANY if "optimality" in record else SHOWN_ROWS)
+    if answers := [blocks[0].text for name, blocks in sections.items() if name not in ("order", "skipped")]:
+        yield headline("In short")
+        yield from (line(f"  {answer}") for answer in answers)
+    for blocks in sections.values():
+        yield from blocks
+
+
+def _sections(record: Record, rows: int) -> dict[str, list[Block]]:
+    """Each answer in words, starting with its headline."""
+    answered = (question for name, question in main_job().items() if name in record)
+    sections = {each.name: list(each.part("present").present(record[each.name], rows)) for each in answered}
+    if skipped := record["skipped"]:
+        sections["skipped"] = [headline("Skipped")]
+        for reason in dict.fromkeys(skipped.values()):
+            names = ", ".join(name for name, why in skipped.items() if why == reason)
+            sections["skipped"].append(line(f"  {names}: {reason}"))
+    return sections

@@ -1,0 +1,116 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from prefopt import generators, verify, write_instance
+from prefopt.questions.question import Question
+from prefopt.questions.registry import QUESTIONS
+from tests import orders
+
+ROOT = Path(__file__).parents[2]
+COURIER = ROOT / "instances/examples/courier.json"
+HEAVY = {"pyomo", "ortools", "highspy", "pysat", "numba", "matplotlib"}
+
+
+def test_what_rests_on_a_solver_is_said(cli, save):
+    path = save("better,worse\n" + "".join(f'"{a}","{b}"\n' for a, b in orders.layers(6, 1, 2)))
+    record = cli.json("solve", path, "--threads", 1)
+    audit = cli.json("verify", path, save(record, "result.json"))
+    assert audit["verified"] and audit["trusted"] == ["dimension: at least 4 (CaDiCaL)"]
+    assert "with 1 claim taken on trust" in cli.text("verify", path, save(record, "result.json")).split("\n")[0]
+    assert cli("verify", path, save(record, "result.json"), "--strict").status == 1
+    record["dimension"]["lower_source"] = "orientation"
+    assert cli("verify", path, save(record, "result.json")).status == 1
+
+
+def test_another_input_or_a_missing_answer_fails(cli, save):
+    record = cli.json("solve", COURIER)
+    other = save(COURIER.read_text() + " ", "other.json")
+    assert "hash differs" in cli("verify", other, save(record, "result.json")).out
+    del record["markov"]
+    assert cli("verify", COURIER, save(record, "result.json")).status == 1
+    assert "version" in cli.refusal("verify", COURIER, save(record | {"version": 2}, "result.json"))
+    assert "--json" in cli.refusal("verify", COURIER, COURIER)
+    assert "missing.json" in cli.refusal("verify", "missing.json", save(record | {"skipped": {"markov": ""}}, "r.json"))
+
+
+def test_lotteries_are_found_again(cli, save):
+    path, lotteries = save("better,worse\na,b\n"), save("item,p,q\na,1,0.5\nb,0,0.5\n", "mixes.csv")
+    result = save(cli.json("solve", path, "--lotteries", lotteries), "result.json")
+    assert "all 2 verdicts" in cli.text("verify", path, result)
+    moved = lotteries.rename(lotteries.with_name("moved.csv"))
+    assert "--lotteries" in cli.refusal("verify", path, result)
+    assert cli.json("verify", path, result, "--lotteries", moved)["verified"]
+
+
+def test_a_verdict_within_the_tolerance_holds(cli, save, tmp_path):
+    write_instance(generators.gridworld(3, 3, 5), tmp_path / "in.json")
+    record = cli.json("solve", tmp_path / "in.json", "--threads", 1)
+    for verdict in record["optimality"]["policies"].values():
+        verdict["proof"] = "tolerance"
+    assert "within 1e-09" in cli.text("verify", tmp_path / "in.json", save(record, "result.json"))
+    audit = verify(tmp_path / "in.json", save(record, "result.json"))
+    assert any(line.startswith("optimality") for line in audit.trusted)
+
+
+def test_a_solvers_word_does_not_pass_the_width(cli, save):
+    record = cli.json("solve", path := save("better,worse\na,b\n"))
+    record["dimension"] |= {"lower": 2, "upper": 2, "lower_source": "sat", "utility": {"a": [1, 1], "b": [0, 0]}}
+    assert "width" in verify(path, save(record, "result.json")).failed[0]
+
+
+def test_unfinished_answers_claim_no_more_than_they_show(cli, save):
+    record = cli.json("solve", COURIER, "--threads", 1)
+    record["markov"] |= dict.fromkeys(["consistent", "representable", "margin", "upper", "reward", "witness"])
+    record["markov"] |= {"status": "unknown", "lower": 9}
+    loss = record["reward"]["loss"]
+    loss |= {"stopped": "time_limit", "status": "feasible", "lower": 0, "upper": loss["range_bound"], "regret": None}
+    audit = verify(COURIER, save(record, "result.json"))
+    assert not audit.failed and any("at least 9" in line for line in audit.trusted)
+    loss["status"] = "optimal"
+    assert "status" in verify(COURIER, save(record, "result.json")).failed[0]
+
+
+@pytest.mark.parametrize(
+    "arguments", [["--help"], ["verify", str(COURIER), str(ROOT / "tests/released/formats/result-1.json")]]
+)
+def test_no_solver_is_loaded(arguments):
+    code = (
+        f"import json, sys, prefopt.cli.app as app; status = app.execute({arguments});"
+        f"print(json.dumps([status, *{HEAVY} & set(sys.modules)]))"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert json.loads(done.stdout.splitlines()[-1]) == [0]
+
+
+def test_a_looser_bound_or_another_listing_is_still_true(cli):
+    record = cli.json("solve", COURIER, "--threads", 1)
+    record["order"]["maximal"].reverse()
+    record["dominance"]["pairs"].reverse()
+    record["reward"] |= {"wrong": record["reward"]["wrong"][-1:], "lower": 0.01, "status": "feasible", "novel": 1}
+    record["reward"]["loss"] |= {"lower": 0.0, "upper": 5.0, "status": "feasible", "regret": None, "regret_bound": 9.0}
+    assert verify(COURIER, record).failed == []
+
+
+def test_a_question_added_later_does_not_fail_an_old_result(cli, monkeypatch):
+    record = cli.json("solve", COURIER, "--threads", 1)
+    monkeypatch.setitem(QUESTIONS, "seventh", Question("seventh", since=2))
+    findings = verify(COURIER, record)
+    assert findings.verified and list(findings.skipped) == ["seventh"]
+    assert not verify(COURIER, record | {"version": 2}).verified
+
+
+def test_skipped_sections_are_listed(cli, save):
+    result = save(cli.json("solve", path := save("better,worse\na,b\n")), "result.json")
+    assert list(verify(path, result).skipped) == ["dominance", "optimality", "markov", "reward"]
+    assert "markov: in.csv holds no MDP" in cli.text("verify", path, result)
+
+
+def test_a_bug_in_a_check_is_told_as_a_bug(cli, save, monkeypatch):
+    result = save(cli.json("order", COURIER), "result.json")
+    monkeypatch.setattr(QUESTIONS["order"].part("verify"), "counts", lambda order: {}["width"])
+    done = cli("verify", COURIER, result)
+    assert done.status == 70 and "a bug in prefopt" in done.err and "malformed" not in done.err + done.out
