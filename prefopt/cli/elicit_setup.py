@@ -3,11 +3,13 @@
 import dataclasses
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from prefopt.cli.options import option
 from prefopt.cli.terminal import notice
+from prefopt.elicitation.methods import DEFAULT_METHOD, NOISY_METHODS, describe_methods
 from prefopt.errors import InputError, listing
 
 if TYPE_CHECKING:
@@ -15,9 +17,10 @@ if TYPE_CHECKING:
     from prefopt.elicitation.settings import Settings
     from prefopt.io.elicitation.trajectory_text import Vocabulary
     from prefopt.io.elicitation.transcript import Setup
+    from prefopt.io.tables.table import Table
+    from prefopt.mdp.model import MDP
     from prefopt.order.poset import Floats
 
-_METHODS = "For noisy answers: planned (default), anytime, sere. For consistent ones: guided, stagewise, offline."
 _DEFAULT_ACCURACY = {"epsilon": 0.5, "delta": 0.1}
 
 
@@ -29,7 +32,7 @@ class Problem:
     actions: Annotated[str | None, option("A,B|N", "The actions' names, or how many there are.")] = None
     horizon: Annotated[int | None, option("N", "The steps in a trajectory.")] = None
     instance: Annotated[Path | None, option("JSON", "Take those three from this instance file.")] = None
-    method: Annotated[str | None, option("NAME", _METHODS)] = None
+    method: Annotated[str | None, option("NAME", describe_methods())] = None
     epsilon: Annotated[float | None, option("E", "The error allowed in the reward, in log-odds. Default: 0.5.")] = None
     delta: Annotated[float | None, option("D", "The chance allowed of a larger error. Default: 0.1.")] = None
     slack: Annotated[float | None, option("L", "sere: its λ. Default: epsilon / (states × actions).")] = None
@@ -40,16 +43,35 @@ class Problem:
     simulate: Annotated[
         str | None, option("CSV|random", "Answer from this reward table, or from a uniform reward in [0, 1].")
     ] = None
+    objective: Annotated[str | None, option("COLUMN", "The column to simulate, such as r2, if there are several.")] = (
+        None
+    )
 
     @property
     def reward_file(self) -> Path | None:
         return None if self.simulate in (None, "random") else Path(str(self.simulate))
 
+    @cached_property
+    def _reward_table(self) -> "Table | None":
+        from prefopt.io.tables.table import read_table
+
+        return read_table(self.reward_file) if self.reward_file else None
+
+    @cached_property
+    def _mdp(self) -> "MDP | None":
+        if self.instance is None:
+            return None
+        from prefopt.io.read import read_instance
+
+        return read_instance(self.instance).mdp
+
     def resolve(self, earlier: "Setup | None") -> tuple["Setup", "Floats | None"]:
         """The run's setup, which must agree with its transcript's if it has one, and the reward to simulate."""
-        from prefopt.elicitation.settings import NOISY_METHODS, Settings
+        from prefopt.elicitation.settings import Settings
         from prefopt.io.elicitation.transcript import PERSON, Setup
 
+        if self.objective is not None and not self.reward_file:
+            raise InputError("--objective names a column of a reward table. Give that table with --simulate.")
         words = self._vocabulary(earlier)
         given = {name: getattr(self, name) for name in ("method", "epsilon", "delta", "slack", "audit", "seed")}
         given = {name: value for name, value in given.items() if value is not None}
@@ -57,7 +79,7 @@ class Problem:
             _require_same(given, vars(earlier.settings))
             settings = earlier.settings
         else:
-            method = given.setdefault("method", "planned")
+            method = given.setdefault("method", DEFAULT_METHOD)
             defaults: dict[str, Any] = _DEFAULT_ACCURACY if method in NOISY_METHODS else {}
             settings = Settings(words.space, **(defaults | given), budget=self.budget)
         truth = self._truth(words, settings.seed)
@@ -73,16 +95,15 @@ class Problem:
     def _vocabulary(self, earlier: "Setup | None") -> "Vocabulary":
         from prefopt.io.elicitation.trajectory_text import Vocabulary
         from prefopt.io.reward_table import names_in_reward
-        from prefopt.io.tables.table import read_table
 
         given: dict[str, Any] = {"states": _names(self.states, "s"), "actions": _names(self.actions, "a")}
         given = {name: value for name, value in (given | {"horizon": self.horizon}).items() if value is not None}
-        if self.instance:
-            given = _names_in_instance(self.instance) | given
+        if self._mdp:
+            given = _names_in_mdp(self._mdp) | given
         if earlier:
             _require_same(given, dataclasses.asdict(earlier.vocabulary))
             return earlier.vocabulary
-        found = names_in_reward(read_table(self.reward_file)) if self.reward_file else (None, None, None)
+        found = names_in_reward(self._reward_table) if self._reward_table else (None, None, None)
         parts: dict[str, Any] = dict(zip(("states", "actions", "horizon"), found, strict=True)) | given
         if missing := [f"--{name}" for name, value in parts.items() if value is None]:
             raise InputError(
@@ -94,12 +115,22 @@ class Problem:
     def _truth(self, words: "Vocabulary", seed: int) -> "Floats | None":
         import numpy as np
 
-        from prefopt.io.reward_table import read_reward
-        from prefopt.io.tables.table import read_table
+        from prefopt.io.reward_table import objective_columns, read_reward
 
-        if self.reward_file:
-            return read_reward(read_table(self.reward_file), words)
-        return np.random.default_rng(seed).random(words.space.shape) if self.simulate else None
+        table = self._reward_table
+        if table is None:
+            return np.random.default_rng(seed).random(words.space.shape) if self.simulate else None
+        terminal = [str(state) for state in self._mdp.terminal] if self._mdp else []
+        reward = read_reward(table, words, objective=self.objective, terminal=terminal)
+        if reward.objectives > 1:
+            columns = [column.name for column in objective_columns(table)]
+            raise InputError(
+                f"{table.path}: this reward has the objectives {listing(columns)}, and a simulated respondent answers "
+                f"from one. Choose it, as in --objective {columns[0]}."
+            )
+        for line in table.notices:
+            notice(line)
+        return reward.single()
 
     def _known(self, words: "Vocabulary", settings: "Settings") -> tuple["AnsweredPair", ...]:
         from prefopt.elicitation.session.engine import Engine
@@ -132,11 +163,8 @@ def _names(text: str | None, prefix: str) -> tuple[str, ...] | None:
     return tuple(name.strip() for name in text.split(","))
 
 
-def _names_in_instance(path: Path) -> dict[str, Any]:
+def _names_in_mdp(mdp: "MDP") -> dict[str, Any]:
     """Terminal states are left out, since no action is taken in them."""
-    from prefopt.io.read import read_instance
-
-    mdp = read_instance(path).mdp
     states = tuple(str(state) for state in mdp.states if state not in mdp.terminal)
     return {"states": states, "actions": tuple(map(str, mdp.actions)), "horizon": mdp.horizon}
 

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
 from prefopt.arguments import require_choice
+from prefopt.elicitation.methods import EXACT_METHODS, NOISY_METHODS
 from prefopt.elicitation.oracles import Comparer, Oracle
 from prefopt.elicitation.queries import Space
 from prefopt.elicitation.result import ElicitedReward, IdentifiedOrder
 from prefopt.elicitation.session.ask_tell import OnRound, drive
 from prefopt.elicitation.session.engine import Engine
-from prefopt.elicitation.settings import EXACT_METHODS, NOISY_METHODS, Settings
+from prefopt.elicitation.settings import Settings
 
 
 def elicit_reward(

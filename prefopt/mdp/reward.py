@@ -1,16 +1,21 @@
 """A reward that knows its kind. A user's array becomes one at the boundary, and only there is its shape read."""
 
 import functools
+import itertools
 import math
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from prefopt.errors import InputError
 from prefopt.mdp.probability import as_number, rectangular, to_fraction
 from prefopt.mdp.trajectories import ENDED, Trajectories
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +88,16 @@ class Reward:
     def weighted(self, weights: np.ndarray) -> "Reward":
         """The weighted sum of the objectives, in floats."""
         return replace(self, table=(self.table.astype(float) @ weights)[..., None], scalar=True)
+
+    def to_frame(self, states: Sequence[Hashable], actions: Sequence[Hashable]) -> "pd.DataFrame":
+        """A row for each stage (from 1), state and action. The values are under "reward" if scalar, or r1, r2, ..."""
+        import pandas as pd
+
+        rows = itertools.product(range(1, self.horizon + 1), states, actions)
+        frame = pd.DataFrame(rows, columns=["stage", "state", "action"])
+        columns = ["reward"] if self.scalar else [f"r{j + 1}" for j in range(self.objectives)]
+        frame[columns] = self.array.reshape(-1, self.objectives)
+        return frame
 
     def exact_returns(self, trajectories: Trajectories) -> np.ndarray:
         """Fractions (N, m). They are summed exactly, so that the same rewards in another sequence give a tie."""

@@ -7,8 +7,19 @@ import numpy as np
 from prefopt.elicitation.consistent.cone import AnswerCone
 from prefopt.elicitation.consistent.sorting import Insertion, signs_of
 from prefopt.elicitation.queries import Round, Space
-from prefopt.elicitation.settings import Settings
+from prefopt.elicitation.settings import Settings, require_listable
+from prefopt.errors import LimitError
 from prefopt.order.poset import Floats, Ints
+
+
+def require_guidable(space: Space) -> None:
+    try:
+        require_listable(space)
+    except LimitError as error:
+        raise LimitError(
+            f"{error} Or choose another method: 'stagewise' orders the state-action pairs of each stage, though not "
+            "whole trajectories, and 'planned' or 'anytime' finds the whole reward if the answers are noisy."
+        ) from None
 
 
 class Neighbours:

@@ -1,15 +1,29 @@
 """`planned`: a pilot, then a frozen design whose error bound is proved before its first answer."""
 
 import zlib
+from dataclasses import replace
 
 import numpy as np
 
 from prefopt.elicitation.noisy.design import choose_design, ideal_cost, overrun, target_variance
 from prefopt.elicitation.noisy.pilot import GROWTH, Pilot, candidates
 from prefopt.elicitation.noisy.quotas import Race, estimator, failure_bound, spans
-from prefopt.elicitation.queries import Round, scaled_down
-from prefopt.elicitation.settings import Settings
+from prefopt.elicitation.queries import Round, Space, scaled_down
+from prefopt.elicitation.settings import PLANNED_WORK, Settings, pilot_work
+from prefopt.limits import COARSER, Limit
 from prefopt.order.poset import Floats, Ints
+
+_INSTEAD = f"{COARSER} Or use method 'anytime', which has the same guarantee and needs more answers."
+PLANNED_ENTRIES = Limit(1_000, "reward entries for method 'planned'", _INSTEAD)
+
+
+def require_plannable(space: Space) -> None:
+    if space.parameters:
+        PLANNED_ENTRIES.require(space.size, "This problem has")
+    if pilot_work(space) > PLANNED_WORK:
+        longest = max(h for h in range(1, space.horizon) if pilot_work(replace(space, horizon=h)) <= PLANNED_WORK)
+        unit = f"stages for method 'planned' with {space.cells} state-action pairs"
+        Limit(longest, unit, _INSTEAD).require(space.horizon, "This problem has")
 
 
 class Planned:

@@ -13,11 +13,12 @@ import numpy as np
 from prefopt.arguments import whole
 from prefopt.backends.run import Run
 from prefopt.elicitation.consistent.sorting import signs_of
+from prefopt.elicitation.methods import METHODS, methods_with
 from prefopt.elicitation.noisy.belief import Belief
 from prefopt.elicitation.queries import OpenQuestion, Round, scaled_down
 from prefopt.elicitation.result import AnsweredPair, ElicitedReward, IdentifiedOrder
 from prefopt.elicitation.session.ledger import Event, Ledger, Tally, Told, Undo
-from prefopt.elicitation.session.methods import Method, NoisyMethod, start_method
+from prefopt.elicitation.session.protocols import Method, NoisyMethod
 from prefopt.elicitation.session.threads import one_blas_thread
 from prefopt.elicitation.settings import MOST_QUERIES, Settings
 from prefopt.errors import InputError
@@ -52,16 +53,17 @@ class Engine:
         self._absorbed: int = 0
         self._finished: bool = False
         self._start: float = time.monotonic()
-        self.forecast: int = math.ceil(start_method(settings).forecast()) if settings.space.parameters else 0
+        self.forecast: int = math.ceil(_start_method(settings).forecast()) if settings.space.parameters else 0
         # Without a budget, a respondent who always answers alike would be asked for ever.
-        generous = BUDGET_MULTIPLE * self.forecast if settings.method in ("planned", "anytime") else MOST_QUERIES
+        generous = BUDGET_MULTIPLE * self.forecast if METHODS[settings.method].capped else MOST_QUERIES
         self.budget: int = min(generous, MOST_QUERIES) if settings.budget is None else settings.budget
 
     def _known_tallies(self, known: list[Sequence[Any]]) -> list[Tally]:
         if not known:
             return []
-        if self.settings.method != "guided":
-            raise InputError(f"Only method 'guided' takes known answers, not {self.settings.method!r}.")
+        if self.settings.method not in methods_with("known"):
+            takers = " or ".join(map(repr, methods_with("known")))
+            raise InputError(f"Only method {takers} takes known answers, not {self.settings.method!r}.")
         first, second = (side.cells for side in Trajectories.from_pairs(known, self.settings.space.shape))
         if any(len(each) != 3 for each in known):
             raise InputError("Give each known answer as (first, second, answer), the answer being 1, 0 or -1.")
@@ -109,7 +111,7 @@ class Engine:
         """The method, having absorbed every complete round. After an error in one, the next call starts afresh."""
         if self._method is None:
             self._absorbed = 0
-            self._method = start_method(self.settings)
+            self._method = _start_method(self.settings)
         method = self._method
         complete = self._known + self.ledger.tallies[: -1 if self.ledger.current else None]
         for tally in complete[self._absorbed :]:
@@ -195,3 +197,8 @@ class Engine:
             )
             answers += map(AnsweredPair, first, second, signs)
         return answers
+
+
+def _start_method(settings: Settings) -> Method:
+    method: Method = METHODS[settings.method].load()(settings)
+    return method

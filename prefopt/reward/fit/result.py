@@ -1,6 +1,5 @@
 """A fitted reward, and how well it keeps the preferences."""
 
-import itertools
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +10,7 @@ import pandas as pd
 
 from prefopt.errors import InputError, LimitError
 from prefopt.mdp.model import MDP
+from prefopt.mdp.reward import Reward
 from prefopt.order.poset import Ints
 from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.order.utilities import UtilityCheck, WrongPair, utility_record, utility_table
@@ -141,13 +141,11 @@ def fitted_ranks(fit: RewardResult) -> Ints:
 
 
 def reward_frame(reward: np.ndarray, mdp: MDP | None = None) -> pd.DataFrame:
-    horizon, states, actions, objectives = reward.shape
+    horizon, states, actions, _ = reward.shape
     if mdp and (mdp.horizon, len(mdp.states), len(mdp.actions)) != (horizon, states, actions):
         raise InputError(f"The reward has shape {reward.shape}, unlike {mdp!r}. Fit it with states= and actions=.")
     names = (mdp.states, mdp.actions) if mdp else (range(states), range(actions))
-    frame = pd.DataFrame(itertools.product(range(1, horizon + 1), *names), columns=["stage", "state", "action"])
-    frame[[f"r{j + 1}" for j in range(objectives)]] = reward.reshape(-1, objectives)
-    return frame
+    return Reward(reward, horizon).to_frame(*names)
 
 
 def fitted(

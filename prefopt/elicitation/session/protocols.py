@@ -1,17 +1,10 @@
 """What a session needs from a method. Its state follows from the rounds it has absorbed, so it can be rebuilt."""
 
-from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from prefopt.elicitation.bases.sere import Sere
-from prefopt.elicitation.consistent.guided import Guided
-from prefopt.elicitation.consistent.sorting import Offline, Stagewise
-from prefopt.elicitation.noisy.anytime import Anytime
-from prefopt.elicitation.noisy.planned import Planned
 from prefopt.elicitation.queries import Round
-from prefopt.elicitation.settings import Settings
 from prefopt.order.poset import Floats, Ints
 
 
@@ -38,15 +31,3 @@ class ExactMethod(_Method, Protocol):
 
 
 Method = NoisyMethod | ExactMethod
-
-
-def start_method(settings: Settings) -> Method:
-    methods: dict[str, Callable[[Settings], Method]] = {
-        "planned": Planned,
-        "anytime": Anytime,
-        "sere": Sere,
-        "guided": Guided,
-        "stagewise": Stagewise,
-        "offline": Offline,
-    }
-    return methods[settings.method](settings)
