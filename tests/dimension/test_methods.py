@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prefopt import InputError, LimitError, Preorder, dimension_model, minimal_utility, order_dimension
-from prefopt.dimension import portfolio
+from prefopt.dimension import methods, portfolio
 from prefopt.dimension.upper import dsatur, first_fit
 from tests import orders
 from tests.orders import all_posets, at_least, brute_dimension, build, comparisons, pareto
 
-EXACT = ["auto", "cpsat", "milp"]
-METHODS = [*EXACT, "greedy", "width"]
+EXACT = list(methods.METHODS.exact)
+METHODS = list(methods.METHODS)
 
 
 @pytest.fixture(scope="module")

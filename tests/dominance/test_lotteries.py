@@ -20,6 +20,7 @@ from prefopt import (
     order_dimension,
     passes_realizer_test,
 )
+from prefopt.dominance import methods
 from prefopt.dominance.check import is_upset, transport_bound
 from prefopt.dominance.models.cpsat import CpSatUpset
 from prefopt.dominance.models.lp import LpUpset
@@ -29,7 +30,7 @@ from prefopt.order.utilities import is_strictly_monotone
 from tests.mdps import random_distribution, upsets
 from tests.orders import at_least, build, comparisons
 
-METHODS = ["flow", "lp", "cpsat", "enumerate"]
+METHODS = list(methods.METHODS)
 HALF = F(1, 2)
 CLAW = build(4, [(1, 0), (2, 0), (3, 0)])
 

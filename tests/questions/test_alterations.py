@@ -41,13 +41,15 @@ COMMANDS = [
 # Prose, timings and how a run went are no claims about the input.
 NO_CLAIMS = {"format", "version", "command", "summary", "notices", "file", "options", "seconds", "method", "stopped"}
 NO_CLAIMS |= {"skipped", "realizer_source", "forecast"}
+MDP_LABELS = {"stage", "state", "states", "actions"}
 # Where an alteration leaves a claim that is still true, or still taken on trust. The sign is the move's.
 STILL_TRUE = [
     r"(dimension/)?utility/[^/]*/0[+-]",  # another utility with the same ranks, or the same order
     r"ranks/.*",
     r".*exact/utility/[^/]*[+-]",  # another utility that favours the second lottery
     r"(reward/)?loss/regret_bound[+-]",  # looser, or tighter and still above the regret
-    r"(reward/)?min_gap-",  # checked against the bound that the smaller gap gives
+    r"(reward/)?min_gap[+-]",  # a gap that the utility keeps, checked against the bound that it gives
+    r"stationary[+-]",  # a witness against every reward, stationary or not
     r"(markov/)?(reward/0/0/0/0[+-]|margin[+-])",  # another reward with the same order; a margin of several is trusted
     r"reward/0/0/0[+-]",  # another reward that fits the answers, or the centre of a ball that is large enough
     r"radius\+|distance[+-]|sufficient[+-]",
@@ -119,8 +121,11 @@ def test_a_small_change_in_either_direction_is_refuted(solved):
             if NO_CLAIMS.intersection(place) or (other := nudged(value, sign)) is None:
                 continue
             tried += 1
-            # To be refused for its type is no proof that a claim was tested.
-            if all("malformed" in line for line in verify(path, replaced(record, place, other)).failed):
+            failed = verify(path, replaced(record, place, other)).failed
+            # To be refused as malformed is no proof that a claim was tested, unless it names what the MDP lacks.
+            if not MDP_LABELS.intersection(place):
+                failed = [line for line in failed if "malformed" not in line]
+            if not failed:
                 survivors.append("/".join(map(str, place)) + "+-"[sign < 0])
     # A fit that is optimal is feasible too.
     allowed = [*STILL_TRUE, r"reward/status[+-]", *([r"status[+-]"] if "eta" in record else [])]
