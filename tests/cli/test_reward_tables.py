@@ -25,7 +25,8 @@ def run(tmp_path, monkeypatch, capsys):
     moves = [{"state": "dock", "action": action, "next": {end: 1}} for action, end in ends.items()]
     mdp = {"states": list(ends.values()), "actions": list(ends), "horizon": 2, "initial": {"dock": 1}}
     mdp |= {"terminal": ["home", "rich"], "transitions": moves}
-    episodes = {"idle": [["dock", "wait"], ["dock", "wait"]], "safe": [["dock", "sail"]], "paid": [["dock", "fish"]]}
+    episodes = {"idle": [["dock", "wait"], ["dock", "wait"]], "safe": [["dock", "sail"], ["home"]]}
+    episodes["paid"] = [["dock", "fish"], ["rich"]]
     preferences = {"trajectories": episodes, "better": [["safe", "idle"], ["paid", "idle"]]}
     content = {"format": "prefopt-instance", "version": 1, "mdp": mdp, "preferences": preferences}
     Path("boat.json").write_text(json.dumps(content))
