@@ -12,7 +12,7 @@ import pandas as pd
 
 from prefopt import limits
 from prefopt.errors import InputError, listing
-from prefopt.order.poset import Ints, Poset, covers_of
+from prefopt.order.poset import Bools, Ints, Poset, covers_of
 from prefopt.order.quotient import Quotient, positions
 
 
@@ -51,6 +51,14 @@ class ParetoPoset(Poset):
 
     def reaches(self, better: int, worse: int) -> bool:
         return bool((self.ranks[better] <= self.ranks[worse]).all())
+
+    def is_above(self, better: Ints, worse: Ints, *, indirectly: bool = False) -> Bools:
+        if indirectly:
+            return super().is_above(better, worse, indirectly=True)
+        answer = np.ones(len(better), dtype=bool)
+        for column in self.ranks.T:
+            answer &= column[better] <= column[worse]
+        return answer
 
     def restricted(self, kept: Ints) -> Poset:
         return ParetoPoset(self.ranks[kept])

@@ -3,12 +3,12 @@
 B never has full column rank, so the paper's inverse does not exist. Here the reward of least norm is taken.
 """
 
-from functools import cached_property
-
 import numpy as np
 from scipy import sparse
 
 from prefopt import limits
+from prefopt.backends.dense import eigh, gram_of
+from prefopt.backends.run import Run
 from prefopt.errors import InputError
 from prefopt.mdp.features import Features
 from prefopt.mdp.trajectories import ENDED, Trajectories
@@ -22,28 +22,41 @@ class Design:
         self.features = Features(trajectories.states, trajectories.actions, trajectories.horizon, stationary)
         self.shape = self.features.shape
         full = self.features.matrix(trajectories)
-        seen = np.bincount(full.indices, minlength=self.features.size) > 0
+        seen = np.zeros(self.features.size, dtype=bool)
+        seen[full.indices] = True
         self._entries = np.flatnonzero(seen)
         limits.REWARD_ENTRIES.require(len(self._entries), "These trajectories have")
-        columns = (np.cumsum(seen, dtype=np.int32) - 1)[full.indices]
+        columns = full.indices if seen.all() else (np.cumsum(seen, dtype=np.int32) - 1)[full.indices]
         self.matrix = sparse.csr_array((full.data, columns, full.indptr), (len(trajectories), len(self._entries)))
         # When every trajectory has a first step, a constant on that stage does the work of an offset.
         self.has_offset = stationary or bool((trajectories.cells[:, 0] == ENDED).any())
+        self._gram: np.ndarray | None = None
+        self._basis: np.ndarray | None = None
 
-    @cached_property
-    def gram(self) -> np.ndarray:
-        return (self.matrix.T @ self.matrix).toarray()
+    def gram(self, run: Run) -> np.ndarray:
+        """BᵀB, worked out once. Raises Expired if it is large and the run ends first."""
+        if self._gram is None:
+            self._gram = gram_of(self.matrix, run)
+        return self._gram
 
-    @cached_property
+    @property
     def basis(self) -> np.ndarray:
         """Coefficients (reward entries, then the offset) whose returns are an orthonormal basis of all returns."""
+        return self.factorise(Run()) if self._basis is None else self._basis
+
+    def factorise(self, run: Run) -> np.ndarray:
+        """Work out `basis`, once. Raises Expired if it is large and the run ends first."""
+        if self._basis is not None:
+            return self._basis
         count, size = self.matrix.shape
-        means = self.matrix.sum(axis=0) / count * self.has_offset
-        spread, directions = np.linalg.eigh(self.gram - count * np.outer(means, means))
-        kept = spread > 1e-13 * max(size, 10) * self.gram.max(initial=1)
+        gram = self.gram(run)
+        means = self.matrix.sum(axis=0) / count if self.has_offset else np.zeros(size)
+        spread, directions = eigh(gram - np.outer(count * means, means), run)
+        kept = spread > 1e-13 * max(size, 10) * gram.max(initial=1)
         rewards = directions[:, kept] / np.sqrt(spread[kept])
         basis = np.vstack([rewards, -means @ rewards])
-        return np.column_stack([basis, np.append(np.zeros(size), count**-0.5)]) if self.has_offset else basis
+        self._basis = np.column_stack([basis, np.append(np.zeros(size), count**-0.5)]) if self.has_offset else basis
+        return self._basis
 
     def returns(self, coefficients: np.ndarray) -> np.ndarray:
         """With the offset added."""

@@ -8,6 +8,9 @@ from prefopt.order.poset import Bools, Ints
 from prefopt.order.quotient import Quotient, positions
 from prefopt.reward.design import Design
 
+# Rounding can close a finer gap between numbers near 1. Utilities keep this one, and bounds use the one asked for.
+_FINEST_GAP = 2.0**-50
+
 
 class Nearest(NamedTuple):
     """A utility by trajectory. Rungs in one block sit exactly one gap apart, and a pinned block cannot move."""
@@ -24,8 +27,7 @@ class Ladder:
         self.extension, self.gap = extension, gap
         self.rung = positions(extension[::-1])[quotient.class_of]
         self.sizes = quotient.sizes[extension[::-1]].astype(float)
-        self.ramp = gap * np.arange(len(extension))
-        self.room = max(0.0, 1 - gap * (len(extension) - 1))
+        self.ramp, self.room = _ramp_and_room(max(gap, _FINEST_GAP), len(extension))
 
     def nearest(self, values: np.ndarray) -> Nearest:
         """The allowed utility nearest to these values: less the ramp, a clipped isotonic regression."""
@@ -44,6 +46,12 @@ class Ladder:
         lifts[-1] = 1
         return Nearest(lifts[self.rung], block, pinned)
 
+    def rises(self, utility: np.ndarray) -> bool:
+        """Whether a utility by trajectory is one value on each rung, and strictly higher on the next."""
+        levels = np.zeros(len(self.sizes))
+        levels[self.rung] = utility
+        return bool((levels[self.rung] == utility).all() and (np.diff(levels) > 0).all())
+
     def lower_bound(self, design: Design, residual: np.ndarray) -> float:
         """A bound on η by weak duality, tight when `residual` is that of the best fit.
 
@@ -52,7 +60,13 @@ class Ladder:
         """
         direction = residual - design.returns(design.least_squares(residual))
         by_rung = np.bincount(self.rung, direction)
-        least = by_rung @ self.ramp + self.room * np.cumsum(by_rung[:0:-1]).min()
+        ramp, room = _ramp_and_room(self.gap, len(by_rung))
+        least = by_rung @ ramp + room * np.cumsum(by_rung[:0:-1]).min()
         length = float(direction @ direction)
         # Below this the direction is rounding noise, and no longer orthogonal to the returns.
         return max(least, 0.0) ** 2 / length if length > 1e-20 else 0.0
+
+
+def _ramp_and_room(gap: float, rungs: int) -> tuple[np.ndarray, float]:
+    """The least height of each rung, and how much of the range from 0 to 1 that leaves."""
+    return gap * np.arange(rungs), max(0.0, 1 - gap * (rungs - 1))

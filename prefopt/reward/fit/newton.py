@@ -9,16 +9,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from prefopt.backends.run import Run
-from prefopt.mdp.features import gram
+from prefopt.backends.dense import QUICK_ROWS, eigh, gram_of, product
+from prefopt.backends.run import Expired, Run
 from prefopt.order.poset import Bools, Ints
 from prefopt.reward.design import Design
+from prefopt.reward.fit.descent import descend
 from prefopt.reward.fit.ladder import Ladder, Nearest
 
 RELATIVE_GAP, ABSOLUTE_GAP = 1e-8, 1e-12
 _MOST_STEPS = 500
 _MOST_TRIALS = 40
 _DENSE_CELLS = 40_000_000
+# Past this many entries in the matrix, even the bound of a fit takes a noticeable time.
+_QUICK_VISITS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +52,30 @@ def component(design: Design, ladder: Ladder, utility: np.ndarray) -> Component:
 def fit_newton(design: Design, ladder: Ladder, run: Run, start: np.ndarray | None = None) -> Component:
     """`start` is a guess at the returns. If the run ends first, the last iterate comes back with its bound."""
     guess = ladder.rung / (len(ladder.sizes) - 1) if start is None else start
+    rough = None
+    if run.expired and design.matrix.nnz > _QUICK_VISITS:
+        return _rough(design, ladder, guess, run)
+    if design.matrix.shape[1] > QUICK_ROWS:
+        # Here a Newton step takes seconds, and hundreds of cheap steps take less than one of them.
+        rough = _rough(design, ladder, guess, run)
+        if run.expired:
+            return rough
+        guess = rough.utility if start is None else start
+    try:
+        design.factorise(run)
+    except Expired:
+        return rough or _rough(design, ladder, guess, run)
+    return _newton_steps(design, ladder, guess, run)
+
+
+def _rough(design: Design, ladder: Ladder, guess: np.ndarray, run: Run) -> Component:
+    coefficients = descend(design, guess, ladder, run)
+    values = design.returns(coefficients)
+    utility = ladder.nearest(values).utility
+    return Component(utility, coefficients, float(np.sum((utility - values) ** 2)), 0.0)
+
+
+def _newton_steps(design: Design, ladder: Ladder, guess: np.ndarray, run: Run) -> Component:
     values = design.returns(design.basis @ design.coordinates(guess))
     nearest = ladder.nearest(values)
     previous = np.inf
@@ -63,7 +90,10 @@ def fit_newton(design: Design, ladder: Ladder, run: Run, start: np.ndarray | Non
             found = component(design, ladder, nearest.utility)
             if found.eta - found.lower <= 0.1 * RELATIVE_GAP * found.eta:
                 return found
-        curvature, axes = np.linalg.eigh(_hessian(design, ladder, nearest))
+        try:
+            curvature, axes = eigh(_hessian(design, ladder, nearest, run), run)
+        except Expired:
+            break
         step = axes @ (axes.T @ pull / np.maximum(curvature, 1e-12))
         change = design.returns(design.basis @ step)
         if pull @ step <= 1e-14 * eta + 1e-24:
@@ -85,24 +115,24 @@ def _followed(ladder: Ladder, nearest: Nearest, change: np.ndarray) -> np.ndarra
     return (np.bincount(block_of, change) / np.bincount(nearest.block, ladder.sizes) * ~nearest.pinned)[block_of]
 
 
-def _hessian(design: Design, ladder: Ladder, nearest: Nearest) -> np.ndarray:
+def _hessian(design: Design, ladder: Ladder, nearest: Nearest, run: Run) -> np.ndarray:
     """In the orthonormal basis. A free block follows its mean return, so only the spread inside it costs anything."""
     weight = np.bincount(nearest.block, ladder.sizes)
     block_of = nearest.block[ladder.rung]
     pooled = (weight > 1) & ~nearest.pinned
     rows = np.flatnonzero((pooled | nearest.pinned)[block_of])
     if len(weight) <= len(rows) and len(weight) * design.matrix.shape[1] <= _DENSE_CELLS:
-        return _from_block_sums(design, block_of, weight, ~nearest.pinned)
+        return _from_block_sums(design, block_of, weight, ~nearest.pinned, run)
     part = sparse.hstack([design.matrix[rows], sparse.csr_array(np.ones((len(rows), 1)))], format="csr")
     inside = np.flatnonzero(pooled[block_of[rows]])
     blocks = block_of[rows[inside]]
     averaging = sparse.csr_array(
         (weight[blocks] ** -0.5, ((np.cumsum(pooled) - 1)[blocks], inside)), shape=(int(pooled.sum()), len(rows))
     )
-    return design.basis.T @ (gram(part) - gram(averaging @ part)) @ design.basis
+    return _in_basis(design, gram_of(part, run) - gram_of(averaging @ part, run), run)
 
 
-def _from_block_sums(design: Design, block_of: Ints, weight: np.ndarray, free: Bools) -> np.ndarray:
+def _from_block_sums(design: Design, block_of: Ints, weight: np.ndarray, free: Bools, run: Run) -> np.ndarray:
     """The same, as the identity less what the free blocks follow. With few blocks, one pass is enough."""
     matrix = design.matrix
     places = np.repeat(block_of.astype(np.int32), np.diff(matrix.indptr)), matrix.indices
@@ -111,8 +141,12 @@ def _from_block_sums(design: Design, block_of: Ints, weight: np.ndarray, free: B
     sums *= share[:, None]
     sizes = weight * share
     cross = sizes @ sums
-    followed = np.block([[sums.T @ sums, cross[:, None]], [cross, sizes @ sizes]])
-    return np.eye(design.basis.shape[1]) - design.basis.T @ followed @ design.basis
+    followed = np.block([[product(sums.T, sums, run), cross[:, None]], [cross, sizes @ sizes]])
+    return np.eye(design.basis.shape[1]) - _in_basis(design, followed, run)
+
+
+def _in_basis(design: Design, form: np.ndarray, run: Run) -> np.ndarray:
+    return product(product(design.basis.T, form, run), design.basis, run)
 
 
 def _line_search(

@@ -106,6 +106,9 @@ class RewardModel(PyomoFormulation[RewardResult]):
         components = []
         for objective in range(len(self._ladders)):
             utility, coefficients = self._solution(objective)
+            if not self._ladders[objective].rises(utility):
+                # The solver may miss a gap that is finer than its tolerance.
+                utility = self._ladders[objective].nearest(utility).utility
             eta = float(np.sum((utility - self._design.returns(coefficients)) ** 2))
             # The dual bound knows nothing of side constraints, so here optimality rests on HiGHS's word.
             components.append(Component(utility, coefficients, eta, eta if outcome.status == Status.OPTIMAL else 0.0))

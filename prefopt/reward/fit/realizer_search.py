@@ -34,6 +34,7 @@ def improved_realizer(design: Design, quotient: Quotient, realizer: Ints, gap: f
 def _improve(design: Design, quotient: Quotient, realizer: Ints, gap: float, run: Run) -> None:
     """In place, so that each gain stands if the run ends."""
     run.check()
+    design.factorise(run)
     poset, rng = quotient.poset, np.random.default_rng(run.seed)
     pairs = CriticalPairs(poset, run.check)
     ends = pairs.ends(np.arange(len(pairs)))
@@ -42,6 +43,7 @@ def _improve(design: Design, quotient: Quotient, realizer: Ints, gap: float, run
         return np.less(*positions(extension)[ends].T)
 
     def fit(extension: Ints) -> Component:
+        run.check()
         return fit_newton(design, Ladder(quotient, extension, gap), run)
 
     fits, reverses = [fit(extension) for extension in realizer], np.array([reversed_by(e) for e in realizer])

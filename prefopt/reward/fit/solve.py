@@ -13,6 +13,7 @@ from prefopt.order.pareto import score_ranks
 from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.order.utilities import utility_frame
 from prefopt.reward.design import Design
+from prefopt.reward.fit.descent import descend
 from prefopt.reward.fit.ladder import Ladder
 from prefopt.reward.fit.methods import METHODS
 from prefopt.reward.fit.newton import ABSOLUTE_GAP, Component, component, fit_newton
@@ -84,6 +85,8 @@ def fit_order(
         ladder = Ladder(quotient, extension, choice.gap)
         start = None if choice.returns is None else choice.returns[:, j]
         parts.append(METHODS[method].load()(order, design, ladder, run, start))
+        if not ladder.rises(parts[-1].utility):
+            raise SolverError("The fitted utility fails its check. Please report this.")
     stopped = run.stopped(choice.complete and (all(part.certified for part in parts) or not run.expired))
     return fitted(
         order, design, parts, choice.gap, choice.source, method.replace("auto", "newton"), stopped, run.elapsed
@@ -137,10 +140,19 @@ def model_of(fit: RewardResult) -> "RewardModel":
 
 
 def _closed_form(order: Preorder, design: Design, utility: np.ndarray, source: str, run: Run) -> RewardResult:
-    coefficients = design.least_squares(utility)
+    """Least squares. If the run ends before the matrix is factorised, some steps of descent stand in for it."""
+    solved = True
+    try:
+        coefficients = np.zeros((design.matrix.shape[1] + 1, utility.shape[1]))
+        if utility.any():
+            design.factorise(run)
+            coefficients = design.least_squares(utility)
+    except Expired:
+        solved = False
+        coefficients = np.column_stack([descend(design, own, None, run) for own in utility.T])
     errors = ((utility - design.returns(coefficients)) ** 2).sum(axis=0).tolist()
-    parts = [Component(utility[:, j], coefficients[:, j], eta, eta) for j, eta in enumerate(errors)]
-    return fitted(order, design, parts, None, source, "closed form", run.stopped(True), run.elapsed)
+    parts = [Component(utility[:, j], coefficients[:, j], eta, eta if solved else 0.0) for j, eta in enumerate(errors)]
+    return fitted(order, design, parts, None, source, "closed form", run.stopped(solved), run.elapsed)
 
 
 def fit_by_newton(order: Preorder, design: Design, ladder: Ladder, run: Run, start: np.ndarray | None) -> Component:
@@ -153,6 +165,7 @@ def fit_by_qp(order: Preorder, design: Design, ladder: Ladder, run: Run, start: 
 
     utility = ladder.rung / (len(ladder.sizes) - 1)
     with contextlib.suppress(Expired):
+        design.factorise(run)
         formulation = RewardModel(order, design, [ladder], "given", run)
         try:
             if formulation._solve_in(run).solved:
@@ -160,6 +173,8 @@ def fit_by_qp(order: Preorder, design: Design, ladder: Ladder, run: Run, start: 
         except SolverError as error:
             raise SolverError(f"{error} Use method 'newton', which solves the same program.") from error
     # HiGHS's residual is too coarse to give a tight dual bound, so the bound is taken from the structured solver.
+    if run.expired:
+        return fit_newton(design, ladder, run, utility if start is None else start)
     found = component(design, ladder, ladder.nearest(utility).utility)
     polished = fit_newton(design, ladder, run, found.utility if start is None else start)
     # An exact fit must keep its ties, which HiGHS's last digits would break.

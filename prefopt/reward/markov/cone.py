@@ -17,7 +17,8 @@ from prefopt.backends.solver import Arrays
 from prefopt.order.poset import Ints, edge_array
 from prefopt.order.quotient import Quotient
 from prefopt.reward.design import Design
-from prefopt.reward.markov.lattice import Lattice, null_vectors
+from prefopt.reward.markov.elimination import null_vectors
+from prefopt.reward.markov.lattice import Lattice
 
 _ZOOM, _MOST_ZOOM = 1e2, 1e14
 _NO_DEMANDS = edge_array([])
@@ -95,7 +96,7 @@ class Cone:
 
     def _conflict(self, pairs: Ints, weights: np.ndarray, demands: int) -> Conflict | None:
         support = np.flatnonzero(weights > 1e-11)
-        circuits = null_vectors(self._lattice.leads(pairs[support]).T)
+        circuits = null_vectors(self._lattice.leads(pairs[support]).T, self._run)
         if len(circuits) != 1 or circuits.min() < 0 < circuits.max():
             return None
         support, whole = support[circuits[0] != 0], abs(circuits[0][circuits[0] != 0])
@@ -116,15 +117,16 @@ class Cone:
 
 def spaced_returns(design: Design, quotient: Quotient, extensions: Ints, run: Run) -> np.ndarray | None:
     """For each extension, the Markov returns that follow it with the widest margin. None if one is not found."""
-    lattice, columns = Lattice(design, quotient), []
-    for extension in extensions:
-        try:
+    columns = []
+    try:
+        lattice = Lattice(design, quotient, run)
+        for extension in extensions:
             found = Cone(lattice, np.column_stack([extension[:-1], extension[1:]]), run).separate(widest=True)
-        except (Undecided, Expired):
-            return None
-        if not isinstance(found, Separation):
-            return None
-        columns.append(found.returns)
+            if not isinstance(found, Separation):
+                return None
+            columns.append(found.returns)
+    except (Undecided, Expired):
+        return None
     return np.column_stack(columns)
 
 

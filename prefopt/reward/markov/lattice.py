@@ -1,32 +1,36 @@
 """Whole-numbered coordinates for the rewards that respect every tie, so that ties hold exactly."""
 
-import math
-
-import flint
 import numpy as np
-from scipy import sparse
 
 from prefopt import limits
+from prefopt.backends.dense import gram_of
+from prefopt.backends.run import Run
 from prefopt.order.poset import Ints
 from prefopt.order.quotient import Quotient
 from prefopt.reward.design import Design
+from prefopt.reward.markov.elimination import independent_columns, null_vectors
+
+_TIES_AT_ONCE = 50_000
 
 
 class Lattice:
     """The rewards `basis @ x` give every way that tie-respecting returns can differ from class to class."""
 
-    def __init__(self, design: Design, quotient: Quotient) -> None:
+    def __init__(self, design: Design, quotient: Quotient, run: Run) -> None:
         limits.MARKOV_ENTRIES.require(design.matrix.shape[1], "These trajectories have")
+        gram = design.gram(run).astype(np.int64)
         self.visits = design.matrix[quotient.representative]
         leader = quotient.representative[quotient.class_of]
         followers = np.flatnonzero(leader != np.arange(len(leader)))
         self.ties = np.column_stack([leader[followers], followers])
 
         # Only differences between returns matter, so entries that others can stand in for are held at 0.
-        count, totals = len(leader), design.matrix.sum(axis=0).astype(np.int64).astype(object)
-        free = independent_columns(count * design.gram.astype(np.int64).astype(object) - np.outer(totals, totals))
-        gaps = sparse.csr_array((design.matrix[self.ties[:, 0]] - design.matrix[self.ties[:, 1]])[:, free])
-        kernel = null_vectors((gaps.T @ gaps).toarray()) if gaps.count_nonzero() else np.eye(len(free))
+        count, totals = len(leader), design.matrix.sum(axis=0).astype(np.int64)
+        if count * int(gram.max(initial=0)) >= 2**62:
+            gram, totals = gram.astype(object), totals.astype(object)
+        free = independent_columns(count * gram - np.outer(totals, totals), run)
+        gaps = _gram_of_gaps(design, self.ties, run)[np.ix_(free, free)]
+        kernel = null_vectors(gaps, run) if gaps.any() else np.eye(len(free))
         self.basis = np.zeros((design.matrix.shape[1], len(kernel)))
         self.basis[free] = kernel.T
         self._longest = design.shape[0]
@@ -53,21 +57,11 @@ class Lattice:
         return np.round(x / unit) * unit
 
 
-def independent_columns(matrix: np.ndarray) -> list[int]:
-    """The first columns that span the rest, by exact elimination."""
-    echelon, _, rank = _exact(matrix).rref()
-    return [next(column for column, entry in enumerate(row) if entry) for row in echelon.tolist()[:rank]]
-
-
-def null_vectors(matrix: np.ndarray) -> np.ndarray:
-    """Short whole-numbered rows that span the null space exactly."""
-    columns, nullity = _exact(matrix).nullspace()
-    rows = [[int(entry) for entry in row] for row in columns.transpose().tolist()[:nullity]]
-    rows = [[entry // common for entry in row] for row in rows for common in [math.gcd(*row)]]
-    if nullity > 1:
-        rows = [[int(entry) for entry in row] for row in flint.fmpz_mat(rows).lll().tolist()]
-    return np.array(rows, dtype=object).reshape(nullity, matrix.shape[1])
-
-
-def _exact(matrix: np.ndarray) -> flint.fmpz_mat:
-    return flint.fmpz_mat(*matrix.shape, [int(entry) for entry in matrix.flat])
+def _gram_of_gaps(design: Design, ties: Ints, run: Run) -> np.ndarray:
+    """Its null space holds the rewards under which each of these pairs of trajectories has one return."""
+    total = np.zeros((design.matrix.shape[1],) * 2)
+    for start in range(0, len(ties), _TIES_AT_ONCE):
+        run.check()
+        leaders, followers = ties[start : start + _TIES_AT_ONCE].T
+        total += gram_of(design.matrix[leaders] - design.matrix[followers], run)
+    return total

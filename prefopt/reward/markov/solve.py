@@ -82,7 +82,7 @@ class _Analysis:
         if short := short_witness(design, quotient):
             yield self._refuted(MarkovResult(False, False, 0.0), short)
             return
-        self._lattice = Lattice(design, quotient)
+        self._lattice = Lattice(design, quotient, run)
         cone = Cone(self._lattice, quotient.poset.covers, run)
         scalar = cone.separate(widest=True) if len(quotient.poset.covers) else self._constant()
         if isinstance(scalar, Conflict):
@@ -94,7 +94,8 @@ class _Analysis:
             return
         yield (known := replace(known, lower=2))
 
-        demands = Demands(CriticalPairs(quotient.poset), design.fingerprints()[quotient.representative], cone, run)
+        pairs = CriticalPairs(quotient.poset, run.check)
+        demands = Demands(pairs, design.fingerprints()[quotient.representative], cone, run)
         rewards = demands.cover()
         if isinstance(rewards, Conflict):
             short = short_witness(design, quotient, rewards.pairs[0])

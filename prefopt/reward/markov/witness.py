@@ -11,7 +11,8 @@ from prefopt.order.poset import Ints
 from prefopt.order.quotient import Quotient
 from prefopt.reward.design import Design
 from prefopt.reward.markov.cone import Conflict, Undecided
-from prefopt.reward.markov.lattice import Lattice, independent_columns, null_vectors
+from prefopt.reward.markov.elimination import independent_columns, null_vectors
+from prefopt.reward.markov.lattice import Lattice
 
 # (first item, ">" or "=" or "?", second item, weight), with items as positions.
 Witness = list[tuple[int, str, int, int]]
@@ -86,10 +87,10 @@ def _balancing_ties(design: Design, ties: Ints, left: np.ndarray, run: Run) -> t
         both_ways, ones = np.hstack([leads, -leads]).astype(float), np.ones(2 * len(pool))
         if vertex := run.solver.vertex(Arrays(ones, both_ways, (target, target), (0 * ones, np.inf * ones)), run):
             used = np.flatnonzero(vertex[0].reshape(2, -1).max(axis=0) > 1e-10)
-            circuits = null_vectors(np.column_stack([leads[:, used].astype(object), left]))
+            circuits = null_vectors(np.column_stack([leads[:, used].astype(object), left]), run)
             if len(circuits) == 1 and (factor := circuits[0, -1]):
                 return pool[used], (circuits[0, :-1] * (1 if factor > 0 else -1)).tolist(), abs(factor)
-        spanning = pool[independent_columns(leads)]
+        spanning = pool[independent_columns(leads, run)]
     raise Undecided
 
 
