@@ -1,11 +1,17 @@
 """Inner loops compiled by Numba, under a run's limits. Numba is imported only when a loop is first needed."""
 
 import functools
+import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 _POLL_SECONDS = 0.02
+_begun: list[Future[Callable[..., Any]]] = []
+
+if hasattr(os, "register_at_fork"):
+    # A forked child would inherit the compiler's locks, but not the thread that is to release them.
+    os.register_at_fork(before=lambda: wait(_begun))
 
 
 def compiled(loop: Callable[..., Any], signature: str, check: Callable[[], object]) -> Callable[..., Any]:
@@ -25,6 +31,7 @@ def _compilation(loop: Callable[..., Any], signature: str) -> Future[Callable[..
     pool = ThreadPoolExecutor(1)
     future = pool.submit(_compile, loop, signature)
     pool.shutdown(wait=False)
+    _begun.append(future)
     return future
 
 

@@ -5,6 +5,7 @@ be stopped while it loads a model.
 """
 
 import math
+import os
 import threading
 from collections.abc import Mapping
 from typing import Any
@@ -29,6 +30,10 @@ _ALGORITHMS: dict[Algorithm | None, dict[str, Any]] = {
 }
 # A smaller linear program ends before a supervising thread would pay for itself.
 _SUPERVISED_CELLS = 100_000
+
+if hasattr(os, "register_at_fork"):
+    # Small solves leave a pool of threads behind. A forked child has the pool without its threads, and aborts at exit.
+    os.register_at_fork(before=lambda: highspy.Highs.resetGlobalScheduler(True))
 
 
 class Highs(Solver):
