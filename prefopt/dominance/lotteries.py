@@ -12,6 +12,7 @@ import pandas as pd
 
 from prefopt.errors import InputError
 from prefopt.mdp.probability import Number, as_number, require_total, shown
+from prefopt.mdp.rounding import unrounded
 from prefopt.order.preorder import Preorder, item_positions, quotient_of
 
 # Floats are rounded to this grid, which is finer than their own spacing near 1.
@@ -60,6 +61,8 @@ def as_lottery(order: Preorder, lottery: Any, name: str, tolerance: float) -> Lo
 def _rounded(values: np.ndarray, name: str, tolerance: float) -> tuple[np.ndarray, int]:
     if (bad := ~(np.isfinite(values) & (values >= 0))).any():
         raise InputError(f"{name} holds {values[bad][0]}. Probabilities are finite, and 0 or more.")
+    if abs(values.sum() - 1) > max(tolerance, 1e-14) and (meant := unrounded(values.tolist())) is not None:
+        values = np.array(meant, dtype=float)
     total = float(values.sum())
     require_total(total, name, max(tolerance, 1e-14))
     counts = np.rint(values * (_FLOAT_SCALE / total)).astype(np.int64)

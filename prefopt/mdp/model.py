@@ -7,6 +7,7 @@ import numpy as np
 
 from prefopt.errors import InputError, counted
 from prefopt.mdp import walks
+from prefopt.mdp.arrays import nonzero_transitions
 from prefopt.mdp.dynamics import Dynamics, reward_shape
 from prefopt.mdp.planning import Plan, best_plan
 from prefopt.mdp.policy import Policy
@@ -30,20 +31,26 @@ class MDP(Dynamics):
 
     @classmethod
     def from_arrays(cls, transitions: Any, initial: Any, horizon: int, *, terminal: Iterable[int] = ()) -> "MDP":
-        """From an array (S, A, S), or (H, S, A, S) by stage. States and actions are then 0, 1, 2, ..."""
-        table, start = rectangular(transitions, "transitions"), rectangular(initial, "initial")
-        staged = table.ndim == 4 and len(table) == horizon
-        if not (table.ndim == 3 or staged) or start.shape != table.shape[-1:] or len(start) != table.shape[-3]:
+        """From an array (S, A, S), or (H, S, A, S) by stage. States and actions are then 0, 1, 2, ...
+
+        SciPy's sparse arrays may have those shapes, or (S·A, S) with the row s·A + a for state s and action a, or be
+        a list of one (S, S) matrix for each action.
+        """
+        start = rectangular(initial, "initial")
+        shape, entries = nonzero_transitions(transitions)
+        staged = len(shape) == 4 and shape[0] == horizon
+        if not (len(shape) == 3 or staged) or start.shape != shape[-1:] or len(start) != shape[-3]:
             raise InputError(
-                f"The shapes are {table.shape} and {start.shape}. Give transitions as (S, A, S) or (H, S, A, S), "
+                f"The shapes are {shape} and {start.shape}. Give transitions as (S, A, S) or (H, S, A, S), "
                 "and the initial distribution as (S,)."
             )
-        moves = {
-            (key[0] + staged, *key[1:]): {int(state): table[key][state] for state in np.flatnonzero(table[key])}
-            for key in np.ndindex(table.shape[:-1])
+        moves: dict[tuple[int, ...], dict[int, Any]] = {
+            (key[0] + staged, *key[1:]): {} for key in np.ndindex(shape[:-1])
         }
+        for (leading, *others, following), chance in entries:
+            moves[leading + staged, *others][following] = chance
         first = dict(enumerate(start.tolist()))
-        return cls(first, range(table.shape[-2]), horizon, initial=first, transitions=moves, terminal=terminal)
+        return cls(first, range(shape[-2]), horizon, initial=first, transitions=moves, terminal=terminal)
 
     def trajectories(self) -> list[Trajectory]:
         """Every feasible trajectory, as (state, action) steps. One that ends in a terminal state has (state,) last."""

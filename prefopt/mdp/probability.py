@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from prefopt.errors import InputError, listing
+from prefopt.mdp.rounding import unrounded
 
 Number = Fraction | float
 Distribution = dict[Hashable, Number]
@@ -35,7 +36,7 @@ def as_number(value: Any, place: str) -> Number:
 
 
 def as_distribution(masses: Any, place: str, known: Collection[Hashable] | None = None, noun: str = "") -> Distribution:
-    """The positive masses of a mapping that sums to 1: exactly, or within TOLERANCE if it holds a float."""
+    """The positive masses of a mapping that sums to 1: exactly, or as nearly as its floats and long decimals can."""
     if not isinstance(masses, Mapping):
         raise InputError(f"{place}: expected a mapping from names to probabilities, not {masses!r}.")
     distribution = {}
@@ -46,7 +47,12 @@ def as_distribution(masses: Any, place: str, known: Collection[Hashable] | None 
             raise InputError(f"{place}: the probability of {name!r} is {shown(mass)}. Make it 0 or more.")
         if mass:
             distribution[name] = mass
-    require_total(sum(distribution.values(), Fraction(0)), place)
+    total: Number = sum(distribution.values(), Fraction(0))
+    if (abs(total - 1) > TOLERANCE) if isinstance(total, float) else total != 1:
+        if (meant := unrounded([masses[name] for name in distribution])) is not None:
+            kind = type(total)
+            return {name: kind(mass) for name, mass in zip(distribution, meant, strict=True)}
+        require_total(total, place)
     return distribution
 
 
