@@ -40,7 +40,9 @@ class RewardModel(PyomoFormulation[RewardResult]):
         quotient = quotient_of(order)
         classes, entries, objectives = quotient.poset.size, design.matrix.shape[1], range(len(ladders))
         limits.MODEL_ROWS.require(len(ladders) * (classes + design.matrix.nnz), "The model of this fit has")
-        self.scale = max(float(classes), min(0.01 / ladders[0].gap, 1e8))
+        # HiGHS fails on a larger scale too. A gap that would need one is restored when the solution is decoded.
+        lifting = 0.01 / ladders[0].gap
+        self.scale = max(float(classes), lifting if lifting <= 1e8 else 0.0)
         self.model = model = pyo.ConcreteModel("reward")
         model.u = pyo.Var(range(classes), objectives, bounds=(0, self.scale))
         # The last entry is the offset. A side constraint can make it matter even where it is otherwise redundant.
