@@ -1,5 +1,7 @@
 """Families of instances. The random ones draw from NumPy's frozen RandomState, so a seed always gives the same one."""
 
+from prefopt.generators.census import all_posets
+from prefopt.generators.grids import grid
 from prefopt.generators.mdps import gridworld, paper_mdp, planted_reward
 from prefopt.generators.orders import (
     boolean_lattice,
@@ -16,11 +18,13 @@ from prefopt.generators.orders import (
 )
 
 __all__ = [
+    "all_posets",
     "boolean_lattice",
     "boolean_layers",
     "chain_product",
     "crown",
     "divisibility",
+    "grid",
     "gridworld",
     "interval_order",
     "paper_mdp",

@@ -1,5 +1,6 @@
 """Preferences over labelled items: strict, tied, incomparable or never asked."""
 
+import itertools
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from enum import StrEnum
@@ -10,8 +11,10 @@ import numpy as np
 
 from prefopt.arguments import require_choice
 from prefopt.errors import InputError, counted, listing
+from prefopt.order import operations
 from prefopt.order.chains import Dilworth, dilworth
 from prefopt.order.concepts import concept_lattice
+from prefopt.order.critical_pairs import CriticalPairs
 from prefopt.order.pairs import numbered_pairs, pairs_quotient
 from prefopt.order.pareto import pareto_quotient, ranking_ranks, score_frame, score_ranks
 from prefopt.order.poset import Ints, edge_array
@@ -39,6 +42,7 @@ class Preorder:
     """An immutable preference relation. Build one with a `from_` method or `read_order`.
 
     Tied items form a class. Covers, chains and antichains are over classes, each named by its first item.
+    Two orders are equal if they have the same items, ties and strict preferences, however those were given.
 
     >>> order = Preorder.from_pairs([("tea", "water"), ("coffee", "water")], ties=[("tea", "chai")])
     >>> order.classes
@@ -136,6 +140,26 @@ class Preorder:
         return self._labels(np.flatnonzero(self._poset.depth[self._quotient.class_of] == 0).tolist())
 
     @property
+    def minimal(self) -> tuple[Item, ...]:
+        """Every item that is better than none."""
+        return self._labels(np.flatnonzero(~np.isin(self._quotient.class_of, self._poset.edges[:, 0])).tolist())
+
+    @cached_property
+    def critical_pairs(self) -> tuple[tuple[Item, Item], ...]:
+        """The unordered (a, b) such that all below a is below b, and all above b is above a.
+
+        Linear extensions are a realizer exactly when, for each of these pairs, one of them puts a before b.
+
+        >>> sorted(Preorder.from_pairs([("a", "b")], items="abc").critical_pairs)
+        [('b', 'c'), ('c', 'a')]
+        """
+        if self.is_total:
+            return ()
+        pairs = CriticalPairs(self._poset)
+        raised, lowered = pairs.ends(np.arange(len(pairs))).T
+        return tuple(zip(self._class_labels(raised), self._class_labels(lowered), strict=True))
+
+    @property
     def is_total(self) -> bool:
         """Whether any two items are ordered or tied."""
         return self._poset.is_chain
@@ -202,6 +226,42 @@ class Preorder:
         )
         return Preorder(labels, Quotient(self._poset.restricted(kept), class_of), apart, undecided)
 
+    def upset(self, items: Item | Iterable[Item]) -> tuple[Item, ...]:
+        """An item or several, with all that are tied with or better than any of them.
+
+        >>> Preorder.from_pairs([("a", "b"), ("b", "c"), ("a", "d")]).upset("b")
+        ('a', 'b')
+        """
+        reached = operations.at_or_below(operations.dual(self._quotient), self._positions(items))
+        return tuple(itertools.compress(self._items, reached))
+
+    def downset(self, items: Item | Iterable[Item]) -> tuple[Item, ...]:
+        """An item or several, with all that are tied with or worse than any of them."""
+        return tuple(itertools.compress(self._items, operations.at_or_below(self._quotient, self._positions(items))))
+
+    def upsets(self) -> Iterator[tuple[Item, ...]]:
+        """Every up-set, the empty one included, one at a time. Those of the dual are the down-sets."""
+        for held in operations.upsets(self._poset):
+            yield tuple(itertools.compress(self._items, held[self._quotient.class_of]))
+
+    def dual(self) -> "Preorder":
+        """The same items with every preference reversed. Pairs that were never asked stay so."""
+        last = self._poset.size - 1
+        apart = None if self._apart is None else last - self._apart
+        return Preorder(self._items, operations.dual(self._quotient), apart, last - self._undecided)
+
+    def product(self, other: "Preorder") -> "Preorder":
+        """The order on pairs (a, b) in which one is at least as good as another if it is so in both places.
+
+        All its other pairs are incomparable.
+
+        >>> chain = Preorder.from_pairs([(1, 0)])
+        >>> chain.product(chain).compare((1, 0), (0, 1)).value
+        'incomparable'
+        """
+        quotient = operations.product(self._quotient, quotient_of(other))
+        return Preorder(itertools.product(self._items, other._items), quotient)
+
     def to_networkx(self) -> "nx.DiGraph":
         """Every item as a node, covers as edges from better to worse, and ties as edges both ways."""
         import networkx as nx
@@ -212,6 +272,18 @@ class Preorder:
         for first, *others in self.classes:
             graph.add_edges_from(edge for other in others for edge in ((first, other), (other, first)))
         return graph
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Preorder):
+            return NotImplemented
+        if self is other:
+            return True
+        if self._index.keys() != other._index.keys():
+            return False
+        return operations.same_relation(self._quotient, other._quotient, item_positions(other, self._items))
+
+    def __hash__(self) -> int:
+        return hash((frozenset(self._items), self._poset.size))
 
     def __len__(self) -> int:
         return len(self._items)
@@ -226,6 +298,11 @@ class Preorder:
     @cached_property
     def _dilworth(self) -> Dilworth:
         return dilworth(self._poset)
+
+    def _positions(self, items: Any) -> Ints:
+        several = isinstance(items, Iterable) and not isinstance(items, str)
+        is_label = isinstance(items, Hashable) and items in self._index
+        return item_positions(self, items if several and not is_label else [items])
 
     def _labels(self, positions: Iterable[int]) -> tuple[Item, ...]:
         return tuple(map(self._items.__getitem__, positions))

@@ -1,7 +1,9 @@
 """Utilities as users give them, and their check against an order."""
 
 import itertools
-from collections.abc import Hashable, Mapping, Sequence
+import numbers
+import warnings
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from prefopt import limits
-from prefopt.errors import InputError, listing
+from prefopt.errors import InputError, PrefoptWarning, listing
+from prefopt.order.extensions import numbered_extensions, numbered_rankings
 from prefopt.order.pareto import score_frame, score_ranks
 from prefopt.order.poset import Bools, Ints, Poset, submatrix
-from prefopt.order.preorder import Preorder, Relation, quotient_of
+from prefopt.order.preorder import Preorder, Relation, item_positions, quotient_of
 from prefopt.records import Record, texts
 
 _BY_CODE = (Relation.INCOMPARABLE, Relation.BETTER, Relation.WORSE, Relation.TIED)
@@ -50,16 +53,79 @@ class UtilityCheck:
         return self.compatible
 
 
-def check_utility(order: Preorder, utility: Any, *, most: int = 100) -> UtilityCheck:
-    """Hold a utility against an order, comparing values exactly, and name up to `most` pairs that it gets wrong.
+def check_utility(order: Preorder, utility: Any = None, *, realizer: Any = None, most: int = 100) -> UtilityCheck:
+    """Hold a utility or a realizer against an order, comparing values exactly.
 
-    The utility is a DataFrame, Series or mapping by item, or an array in the order of `order.items`.
+    Parameters
+    ----------
+    order : Preorder
+    utility : DataFrame, Series, mapping or array
+        By item, or in the order of `order.items`. Lists of items, each best first, are taken for a realizer.
+    realizer : lists of items, optional
+        In place of `utility`. It is needed only for n lists of n items that are numbers, which could be either.
+    most : int
+        How many of the wrong pairs to name.
 
+    Returns
+    -------
+    UtilityCheck
+        True if the Pareto order of the utility, or what the realizer's lists agree on, is exactly the order.
+
+    Examples
+    --------
     >>> order = Preorder.from_pairs([("a", "b"), ("a", "c")])
     >>> [(first, second, found.value) for first, second, _, found in check_utility(order, [3, 2, 1]).wrong]
     [('b', 'c', 'better')]
+    >>> check_utility(order, [["a", "b", "c"], ["a", "c", "b"]]).compatible
+    True
     """
-    return check_ranks(order, score_ranks(utility_frame(order, utility)), most)
+    if (utility is None) == (realizer is None):
+        raise InputError("Give either a utility or a realizer.")
+    if isinstance(utility, Iterator):
+        utility = list(utility)
+    if realizer is None and _lists_items(order, utility):
+        if len(utility) != len(order) or not all(isinstance(item, numbers.Number) for item in utility[0]):
+            realizer = utility
+        elif _are_distinct_extensions(order, utility):
+            return _check_square(order, utility, most)
+    ranks = score_ranks(utility_frame(order, utility)) if realizer is None else realizer_ranks(order, realizer)
+    return check_ranks(order, ranks, most)
+
+
+def realizer_ranks(order: Preorder, realizer: Any) -> Ints:
+    """Each item's rank in each list of a realizer."""
+    return np.argsort(numbered_rankings(order, realizer), axis=1).T[quotient_of(order).class_of]
+
+
+def _lists_items(order: Preorder, rows: Any) -> bool:
+    """Whether the first row ranks this order's items. If it is not one of n rows, it may leave some out."""
+    kinds = (list, tuple, np.ndarray)
+    if not (isinstance(rows, kinds) and np.iterable(rows) and len(rows) and isinstance(rows[0], kinds)):
+        return False
+    try:
+        listed = quotient_of(order).class_of[item_positions(order, rows[0])]
+    except (InputError, TypeError):
+        return False
+    return len(rows) != len(order) or len(np.unique(listed)) == quotient_of(order).poset.size
+
+
+def _are_distinct_extensions(order: Preorder, rows: Any) -> bool:
+    try:
+        return len(np.unique(numbered_extensions(order, rows), axis=0)) == len(rows)
+    except InputError:
+        return False
+
+
+def _check_square(order: Preorder, rows: Any, most: int) -> UtilityCheck:
+    """n linear extensions of n numbers. As a utility's rows they have equal sums, so they would prefer nothing."""
+    as_realizer = check_ranks(order, realizer_ranks(order, rows), most)
+    if order.height > 1 or len(order.classes) < len(order):
+        return as_realizer
+    as_utility = check_ranks(order, score_ranks(utility_frame(order, rows)), most)
+    if as_utility.compatible != as_realizer.compatible:
+        message = "These numbers were read as a utility, with a row for each item. For a realizer, write realizer=."
+        warnings.warn(message, PrefoptWarning, stacklevel=3)
+    return as_utility
 
 
 def utility_frame(order: Preorder, utility: Any) -> pd.DataFrame:

@@ -80,7 +80,8 @@ class Trial:
     @cached_property
     def _input(self) -> Preorder | Instance:
         if self.task.content is None:
-            return Recipe.parse(self.task.instance).make()
+            made: Any = Recipe.parse(self.task.instance).make()
+            return made
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, Path(self.task.instance).name)
             path.write_bytes(self.task.content)

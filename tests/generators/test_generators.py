@@ -1,10 +1,12 @@
+import itertools
 import runpy
 from pathlib import Path
 
+import networkx as nx
 import pandas as pd
 import pytest
 
-from prefopt import Preorder, markov_dimension, order_dimension, read_instance, read_order, write_order
+from prefopt import InputError, Preorder, markov_dimension, order_dimension, read_instance, read_order, write_order
 from prefopt import generators as make
 from prefopt.generators.recipes import Recipe
 
@@ -85,3 +87,21 @@ def test_the_command(cli, tmp_path):
 )
 def test_bad_requests(cli, tmp_path, words, message):
     assert message in cli.refusal("generate", *words, "--out", tmp_path / "out.csv")
+
+
+def test_every_poset_comes_once():
+    """The counts are OEIS A000112, and networkx tells the orders apart."""
+    assert [sum(1 for _ in make.all_posets(n)) for n in range(1, 8)] == [1, 2, 5, 16, 63, 318, 2045]
+    graphs = [order.to_networkx() for order in make.all_posets(5)]
+    assert not any(nx.is_isomorphic(*pair) for pair in itertools.combinations(graphs, 2))
+
+
+def test_every_poset_is_saved_in_a_folder(cli, tmp_path):
+    assert cli.json("generate", "all_posets", 3, "--out", tmp_path / "all")["files"] == 5
+    assert [read_order(path) for path in sorted((tmp_path / "all").iterdir())] == list(make.all_posets(3))
+
+
+@pytest.mark.parametrize(("lists", "words"), [({"n": [3]}, "'k'"), ({"n": [], "k": 1}, "no value"), ({"m": 1}, "n, k")])
+def test_a_grid_must_fit_its_family(lists, words):
+    with pytest.raises(InputError, match=words):
+        make.grid(make.crown, **lists)

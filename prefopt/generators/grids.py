@@ -1,0 +1,73 @@
+"""A family of instances over every combination of its parameters."""
+
+import inspect
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from prefopt.errors import InputError
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Iterating gives the parameters of each cell. Nothing is generated until a benchmark needs it."""
+
+    family: Callable[..., Any]
+    lists: dict[str, list[Any]]
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return (dict(zip(self.lists, values, strict=True)) for values in itertools.product(*self.lists.values()))
+
+    def call(self, cell: dict[str, Any], seed: int) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """The family's arguments and keywords. It gets the run's seed if it takes one and the grid lists none."""
+        parameters, keywords = inspect.signature(self.family).parameters, dict(cell)
+        if "seed" in parameters and "seed" not in getattr(self.family, "keywords", ()):
+            keywords.setdefault("seed", seed)
+        starred = [name for name in cell if name in parameters and parameters[name].kind.name == "VAR_POSITIONAL"]
+        return (tuple(keywords.pop(starred[0])) if starred else ()), keywords
+
+
+def grid(family: Callable[..., Any], /, **lists: Any) -> Grid:
+    """Instances for `benchmark`: a family, called with every combination of the listed values.
+
+    Parameters
+    ----------
+    family : callable
+        One of these generators, or your own. It returns an order or an instance, or yields several. If it takes a
+        `seed`, it is given that of each run.
+    **lists
+        The values of each parameter. A single value needs no list. Each parameter becomes a column of the runs.
+
+    Returns
+    -------
+    Grid
+
+    Examples
+    --------
+    >>> from prefopt.generators import crown
+    >>> list(grid(crown, n=[3, 4], k=1))
+    [{'n': 3, 'k': 1}, {'n': 4, 'k': 1}]
+    """
+    if not callable(family):
+        raise InputError(f"The family is {family!r}. Give a function, such as generators.random_dag.")
+    made = Grid(family, {name: _values(name, values) for name, values in lists.items()})
+    signature = inspect.signature(family)
+    try:
+        for cell in made:
+            arguments, keywords = made.call(cell, 0)
+            signature.bind(*arguments, **keywords)
+    except TypeError as error:
+        raise InputError(
+            f"The grid does not fit its family: {error}. Give a list for each of {', '.join(signature.parameters)}."
+        ) from None
+    return made
+
+
+def _values(name: str, given: Any) -> list[Any]:
+    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
+    if not values:
+        raise InputError(f"The grid has no value for {name!r}. Give at least one.")
+    return [value.item() if isinstance(value, np.generic) else value for value in values]
