@@ -1,5 +1,6 @@
 """The data of a finite-horizon MDP, checked: what the passes over an MDP read. `model.py` adds what users ask of it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
@@ -7,11 +8,14 @@ from typing import Any
 
 from prefopt import limits
 from prefopt.arguments import whole
+from prefopt.checkpoints import paced
 from prefopt.errors import InputError
 from prefopt.mdp.probability import Distribution, as_distribution, as_mapping, is_exact, require_known
 
 # Marks the branch on which the horizon ends the episode. Its final state is no part of the trajectory.
 TIMEOUT = object()
+# A count that is past its limit is still finished if no more stages than this are left, to give it in the message.
+_QUICK_STAGES = 1000
 
 
 class Dynamics:
@@ -40,7 +44,7 @@ class Dynamics:
             place = self._place_of(key)
             if key[-2] not in self.terminal:
                 self.transitions[key] = as_distribution(following, place, self.state_index, "state")
-        self._counts: int = _count(self)
+        _require_transitions(self)
 
     @cached_property
     def is_exact(self) -> bool:
@@ -58,7 +62,11 @@ class Dynamics:
 
     def count_trajectories(self) -> int:
         """How many trajectories have positive probability under some policy. None of them is listed."""
-        return self._counts
+        return self._count
+
+    @cached_property
+    def _count(self) -> int:
+        return _count(self)[0]
 
     def _place_of(self, key: Any) -> str:
         if not (isinstance(key, tuple) and len(key) in (2, 3)):
@@ -88,11 +96,32 @@ def branches(mdp: Dynamics, stage: int, state: Hashable, action: Hashable) -> Di
     return endings
 
 
-def _count(mdp: Dynamics) -> int:
-    """The feasible trajectories. Since it visits every reachable choice, it also finds any missing transition."""
+def last_special_stage(mdp: Dynamics) -> int:
+    """The last stage that has a transition of its own, or 0."""
+    return max((key[0] for key in mdp.transitions if len(key) == 3), default=0)
+
+
+def _require_transitions(mdp: Dynamics) -> None:
+    """Refuse a reachable choice that has no transition."""
+    last_special, seen = last_special_stage(mdp), set(mdp.terminal)
+    reached: Iterable[Hashable] = mdp.initial
+    for stage in range(1, mdp.horizon + 1):
+        if not (states := [state for state in reached if state not in seen]):
+            return
+        if stage > last_special:
+            # From here on every stage is alike, so a state needs looking at only once.
+            seen.update(states)
+        rows = (mdp.next_states(stage, state, action) for state in states for action in mdp.actions)
+        reached = dict.fromkeys(target for row in rows for target in row)
+
+
+def _count(mdp: Dynamics, most: float = math.inf) -> tuple[int, bool]:
+    """The feasible trajectories, and whether that is all of them. A long count is given up once it is past `most`."""
     ways: dict[Hashable, int] = dict.fromkeys(mdp.initial, 1)
     ended = 0
-    for stage in range(1, mdp.horizon + 1):
+    for stage in paced(range(1, mdp.horizon + 1), 1):
+        if mdp.horizon - stage > _QUICK_STAGES and (begun := ended + sum(ways.values())) > most:
+            return begun, False
         following: dict[Hashable, int] = defaultdict(int)
         for state, number in ways.items():
             if state in mdp.terminal:
@@ -101,11 +130,15 @@ def _count(mdp: Dynamics) -> int:
             for action in mdp.actions:
                 for target in branches(mdp, stage, state, action):
                     following[target] += number
-        ways = following
-    return ended + sum(ways.values())
+        if not (ways := following):
+            break
+    return ended + sum(ways.values()), True
 
 
 def require_listable(mdp: Dynamics) -> None:
+    if mdp.horizon > _QUICK_STAGES:
+        count, whole_count = _count(mdp, limits.TRAJECTORIES.most)
+        limits.TRAJECTORIES.require(count, "This MDP has" if whole_count else "This MDP has at least")
     limits.TRAJECTORIES.require(mdp.count_trajectories(), "This MDP has")
     limits.TRAJECTORY_STEPS.require(mdp.count_trajectories() * mdp.horizon, "This MDP has up to")
 

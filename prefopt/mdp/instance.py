@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from prefopt.checkpoints import paced
 from prefopt.errors import InputError, PrefoptWarning, listing
 from prefopt.mdp.dynamics import reward_shape
 from prefopt.mdp.model import MDP
@@ -20,6 +21,7 @@ from prefopt.mdp.reward import Reward
 from prefopt.mdp.steps import Trajectory
 from prefopt.mdp.trajectories import Trajectories
 from prefopt.mdp.utilities import by_name, utility_rows, value_of
+from prefopt.mdp.walks import require_rules
 from prefopt.order.poset import Ints, Poset
 from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.order.quotient import Quotient
@@ -119,7 +121,7 @@ class Instance:
         """The probability of each named item, and of each unnamed one that the policy can produce."""
         subject = subject_of(self)
         masses: Distribution = dict.fromkeys(self.order.items, Fraction(0))
-        for leaf, mass in subject.leaf_distribution(policy_of(self, policy)).items():
+        for leaf, mass in paced(subject.leaf_distribution(policy_of(self, policy)).items()):
             key = subject.key(leaf)
             masses[key] = masses[key] + mass if masses.get(key) else mass
         return masses
@@ -150,7 +152,7 @@ class Instance:
         self._subject: Subject | None = None
         for name, policy in self.policies.items():
             try:
-                mdp.final_distribution(policy)
+                require_rules(mdp, policy)
             except InputError as error:
                 raise InputError(f"Policy {name!r}: {error}") from None
 
@@ -174,15 +176,19 @@ class Instance:
         subject, quotient = subject_of(self), quotient_of(self.order)
         if not self.unnamed:
             return self.order
-        keys = [subject.reserved_key(leaf) for leaf in subject.graph.leaves if leaf not in subject.name_of]
+        keys = [subject.reserved_key(leaf) for leaf in paced(subject.graph.leaves) if leaf not in subject.name_of]
         size = quotient.poset.size
         class_of = np.concatenate([quotient.class_of, size + np.arange(len(keys))])
         return Preorder([*self.order.items, *keys], Quotient(Poset(size + len(keys), quotient.poset.edges), class_of))
 
 
-def subject_of(instance: Instance) -> Subject:
+def require_instance(instance: Instance) -> None:
     if not isinstance(instance, Instance):
         raise InputError(f"Expected an Instance, not a {type(instance).__name__}. Read one with read_instance.")
+
+
+def subject_of(instance: Instance) -> Subject:
+    require_instance(instance)
     if instance._subject is None:
         subject = NamedTrajectories(instance.mdp, None)
         assert instance._reward is not None
@@ -212,6 +218,7 @@ def whole_order(instance: Instance) -> Preorder:
 
 
 def policy_of(instance: Instance, policy: str | Policy) -> Policy:
+    require_instance(instance)
     if isinstance(policy, Policy):
         return policy
     require_known(policy, instance.policies, "policy", "In this instance")
@@ -220,4 +227,4 @@ def policy_of(instance: Instance, policy: str | Policy) -> Policy:
 
 def unnamed_mass(instance: Instance, distribution: Distribution) -> Number:
     """`Instance.distribution` lists the named items first."""
-    return sum(list(distribution.values())[len(instance.order) :], Fraction(0))
+    return sum(paced(list(distribution.values())[len(instance.order) :]), Fraction(0))

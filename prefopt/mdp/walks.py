@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from prefopt.mdp.dynamics import TIMEOUT, Dynamics, branches, require_listable
+from prefopt.checkpoints import paced
+from prefopt.mdp.dynamics import TIMEOUT, Dynamics, branches, last_special_stage, require_listable
 from prefopt.mdp.policy import Policy, require_names, rule_at
 from prefopt.mdp.probability import Distribution, Number
 from prefopt.mdp.steps import Trajectory
@@ -14,13 +15,13 @@ Occupancy = dict[tuple[int, Hashable, Hashable], Number]
 
 def enumerate_all(mdp: Dynamics) -> list[Trajectory]:
     require_listable(mdp)
-    return [trajectory for trajectory, _ in _walk(mdp, None)]
+    return [trajectory for trajectory, _ in paced(_walk(mdp, None))]
 
 
 def distribution(mdp: Dynamics, policy: Policy) -> dict[Trajectory, Number]:
     require_names(policy, mdp)
     require_listable(mdp)
-    return dict(_walk(mdp, policy))
+    return dict(paced(_walk(mdp, policy)))
 
 
 def _walk(mdp: Dynamics, policy: Policy | None) -> Iterator[tuple[Trajectory, Any]]:
@@ -50,17 +51,13 @@ def occupancy(mdp: Dynamics, policy: Policy) -> tuple[Occupancy, Distribution]:
     A history is told apart from the others only while some rule of the policy may still depend on it.
     """
     require_names(policy, mdp)
-    watched: set[Trajectory] = set()
-    for history, _ in policy.by_history:
-        while history not in watched:
-            watched.add(history)
-            history = history[:-1]
+    watched = _watched(policy)
     visits: Occupancy = defaultdict(int)
     final: Distribution = defaultdict(int)
     layer: dict[tuple[Trajectory | None, Hashable], Number] = {((), state): mass for state, mass in mdp.initial.items()}
     for stage in range(1, mdp.horizon + 2):
         following: dict[tuple[Trajectory | None, Hashable], Number] = defaultdict(int)
-        for (known, state), mass in layer.items():
+        for (known, state), mass in paced(layer.items(), 100):
             if state in mdp.terminal or stage > mdp.horizon:
                 final[state] += mass
                 continue
@@ -71,3 +68,37 @@ def occupancy(mdp: Dynamics, policy: Policy) -> tuple[Occupancy, Distribution]:
                     following[longer if longer in watched else None, target] += chosen * chance
         layer = following
     return dict(visits), dict(final)
+
+
+def require_rules(mdp: Dynamics, policy: Policy) -> None:
+    """Refuse a policy that can reach a decision for which it has no rule. No probability is worked out."""
+    require_names(policy, mdp)
+    if all(state in policy.rules or state in mdp.terminal for state in mdp.states):
+        return
+    watched = _watched(policy)
+    last_special = max([last_special_stage(mdp), *(stage for stage, _ in policy.by_stage), *map(len, watched)]) + 1
+    layer: dict[tuple[Trajectory | None, Hashable], None] = dict.fromkeys(((), state) for state in mdp.initial)
+    seen: set[tuple[Trajectory | None, Hashable]] = set()
+    for stage in range(1, mdp.horizon + 1):
+        places = [place for place in layer if place[1] not in mdp.terminal and place not in seen]
+        if not places:
+            return
+        if stage > last_special:
+            # From here on every stage is alike, so a state needs looking at only once.
+            seen.update(places)
+        layer = {}
+        for known, state in places:
+            for action in rule_at(policy, stage, state, known):
+                longer = None if known is None else (*known, (state, action))
+                for target in mdp.next_states(stage, state, action):
+                    layer[longer if longer in watched else None, target] = None
+
+
+def _watched(policy: Policy) -> set[Trajectory]:
+    """The histories on which some rule may still depend."""
+    watched: set[Trajectory] = set()
+    for history, _ in policy.by_history:
+        while history not in watched:
+            watched.add(history)
+            history = history[:-1]
+    return watched
