@@ -14,6 +14,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from prefopt.arguments import whole
+from prefopt.checkpoints import watching
 from prefopt.errors import InputError
 from prefopt.status import Stopped
 
@@ -24,6 +25,7 @@ T = TypeVar("T")
 
 _POLL_SECONDS = 0.02
 _GRACE_SECONDS = 0.7
+_OVERTIME_SECONDS = 1.0
 _enclosing: ContextVar["Run | None"] = ContextVar("enclosing run", default=None)
 _abandoned: list[threading.Thread] = []
 
@@ -53,7 +55,8 @@ class Run:
         self.seed: int = whole("The seed", seed, 0, 2**31 - 1)
         self._start: float = time.monotonic()
         self._deadline: float = math.inf if time_limit is None else self._start + time_limit
-        self._interrupt: threading.Event = threading.Event()
+        # When Ctrl-C was pressed, here or in any run around this one.
+        self._interrupts: list[float] = []
         self._exit: contextlib.ExitStack = contextlib.ExitStack()
         # The seconds that each model took to build, here and in every run around this one.
         self.builds: list[float] = []
@@ -62,7 +65,7 @@ class Run:
             self._solver = solver or outer._solver
             self.builds = outer.builds
             self._deadline = min(self._deadline, outer._deadline)
-            self._interrupt = outer._interrupt
+            self._interrupts = outer._interrupts
 
     def __enter__(self) -> Self:
         self._exit.callback(_enclosing.reset, _enclosing.set(self))
@@ -78,7 +81,7 @@ class Run:
     def _on_interrupt(self, number: int, frame: FrameType | None) -> None:
         if self.interrupted:
             raise KeyboardInterrupt
-        self._interrupt.set()
+        self._interrupts.append(time.monotonic())
 
     @property
     def solver(self) -> "Solver":
@@ -99,7 +102,7 @@ class Run:
 
     @property
     def interrupted(self) -> bool:
-        return self._interrupt.is_set()
+        return bool(self._interrupts)
 
     @property
     def expired(self) -> bool:
@@ -109,6 +112,18 @@ class Run:
         """Raise Expired if the time is up or Ctrl-C was pressed."""
         if self.expired:
             raise Expired
+
+    def overtime(self) -> contextlib.AbstractContextManager[None]:
+        """In this block, checkpoints raise Expired once the run has been over for a second.
+
+        That second lets a first answer, or the check of a last one, be completed on all but the largest inputs.
+        """
+
+        def check() -> None:
+            if time.monotonic() > min([self._deadline, *self._interrupts]) + _OVERTIME_SECONDS:
+                raise Expired
+
+        return watching(check)
 
     def stopped(self, finished: bool) -> Stopped:
         """Why the run ended, given whether its work was done. Ctrl-C is always reported, so that callers stop too."""

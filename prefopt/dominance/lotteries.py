@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from prefopt.checkpoints import paced
 from prefopt.errors import InputError
 from prefopt.mdp.probability import Number, as_number, require_total, shown
 from prefopt.mdp.rounding import unrounded
@@ -49,7 +50,7 @@ def as_lottery(order: Preorder, lottery: Any, name: str, tolerance: float) -> Lo
     if isinstance(lottery, np.ndarray) and lottery.dtype.kind == "f" and lottery.ndim == 1:
         values: Any = lottery.astype(float)
     else:
-        values = [value if type(value) in (float, Fraction) else as_number(value, name) for value in lottery]
+        values = [value if type(value) in (float, Fraction) else as_number(value, name) for value in paced(lottery)]
         if float in map(type, values):
             values = np.array(values, dtype=float)
     counts, scale = _rounded(values, name, tolerance) if isinstance(values, np.ndarray) else _scaled(values, name)
@@ -71,9 +72,9 @@ def _rounded(values: np.ndarray, name: str, tolerance: float) -> tuple[np.ndarra
 
 
 def _scaled(values: list[Fraction], name: str) -> tuple[np.ndarray, int]:
-    ratios = [value.as_integer_ratio() for value in values]
+    ratios = [value.as_integer_ratio() for value in paced(values)]
     scale = math.lcm(*{denominator for _, denominator in ratios})
-    counts = [numerator * (scale // denominator) for numerator, denominator in ratios]
+    counts = [numerator * (scale // denominator) for numerator, denominator in paced(ratios)]
     if min(counts, default=0) < 0:
         raise InputError(f"{name} holds {shown(min(values))}. Probabilities are 0 or more.")
     require_total(Fraction(sum(counts), scale), name)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from prefopt import limits
 from prefopt.backends.run import Expired, Run
+from prefopt.checkpoints import paced
 from prefopt.dominance.check import flow_bound, is_closed_upward
 from prefopt.dominance.flow import heaviest_upset
 from prefopt.dominance.lotteries import Contest, as_lottery
@@ -18,7 +19,7 @@ from prefopt.dominance.methods import METHODS
 from prefopt.dominance.models.formulation import UpsetModel
 from prefopt.dominance.result import DominanceMatrix, DominanceResult
 from prefopt.errors import InputError, SolverError
-from prefopt.mdp.instance import Instance, unnamed_mass, whole_order
+from prefopt.mdp.instance import Instance, require_instance, unnamed_mass, whole_order
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import TOLERANCE
 from prefopt.order.poset import Bools
@@ -71,16 +72,16 @@ def dominance_matrix(
         raise InputError("Give the lotteries by name: as a mapping, or as the columns of a DataFrame.")
     limits.LOTTERIES.require(len(lotteries.keys()), "There are")
     with Run(time_limit, threads=threads, seed=seed) as run:
-        ready = {
-            name: as_lottery(order, masses, f"The lottery {name!r}", tolerance) for name, masses in lotteries.items()
-        }
-        pairs = {}
-        for one, other in itertools.permutations(ready, 2):
-            if run.expired:
-                break
-            pairs[one, other] = decide(Contest(order, ready[one], ready[other], tolerance), method, run)
-        stopped = run.stopped(len(pairs) == len(ready) * (len(ready) - 1))
-        return DominanceMatrix(tuple(ready), pairs, stopped=stopped, seconds=run.elapsed)
+        names, pairs = tuple(lotteries.keys()), {}
+        with contextlib.suppress(Expired), run.overtime():
+            ready = {}
+            for name, masses in paced(lotteries.items(), 1):
+                ready[name] = as_lottery(order, masses, f"The lottery {name!r}", tolerance)
+            for one, other in itertools.permutations(ready, 2):
+                run.check()
+                pairs[one, other] = decide(Contest(order, ready[one], ready[other], tolerance), method, run)
+        stopped = run.stopped(len(pairs) == len(names) * (len(names) - 1))
+        return DominanceMatrix(names, pairs, stopped=stopped, seconds=run.elapsed)
 
 
 def compare_policies(
@@ -95,15 +96,21 @@ def compare_policies(
 ) -> DominanceMatrix:
     """The dominance matrix of the instance's policies, of those named, or of a mapping of your own."""
     with Run(time_limit, threads=threads, seed=seed) as run:
-        order = whole_order(instance)
+        require_instance(instance)
         chosen = instance.policies if policies is None else policies
         chosen = [chosen] if isinstance(chosen, str) else chosen
         named = chosen if isinstance(chosen, Mapping) else {name: name for name in chosen}
-        lotteries = {name: instance.distribution(policy) for name, policy in named.items()}
+        limits.LOTTERIES.require(len(named), "There are")
+        try:
+            with run.overtime():
+                order = whole_order(instance)
+                lotteries = {name: instance.distribution(policy) for name, policy in named.items()}
+                masses = {name: unnamed_mass(instance, lottery) for name, lottery in lotteries.items()}
+        except Expired:
+            return DominanceMatrix(tuple(named), {}, stopped=run.stopped(False), seconds=run.elapsed)
         matrix = dominance_matrix(
             order, lotteries, method=method, tolerance=tolerance, time_limit=None, threads=threads, seed=seed
         )
-    masses = {name: unnamed_mass(instance, lottery) for name, lottery in lotteries.items()}
     return dataclasses.replace(matrix, unnamed_mass=masses, seconds=run.elapsed)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from prefopt.backends.run import Expired, Run
 from prefopt.errors import InputError, counted
+from prefopt.frontier.check import require_attained, require_bounded, require_frontier
 from prefopt.frontier.planner import Best, Planner, leaf_values, normal
 from prefopt.frontier.result import FrontierLoss
 from prefopt.mdp.instance import Instance, subject_of
@@ -27,7 +28,12 @@ def frontier_loss(
             raise InputError(f"The loss needs a utility everywhere, and the preferences leave out {count}. Name them.")
         utility, approximation = utility.utility, utility.returns
     with Run(time_limit) as run:
-        true, rough = leaf_values(instance, utility), leaf_values(instance, approximation)
+        try:
+            with run.overtime():
+                true, rough = leaf_values(instance, utility), leaf_values(instance, approximation)
+        except Expired:
+            unknown = [math.inf] * 6
+            return FrontierLoss(0.0, math.inf, None, *unknown, seconds=run.elapsed, stopped=run.stopped(False))
         if true.shape != rough.shape:
             raise InputError(f"The utilities have {true.shape[1]} and {rough.shape[1]} objectives. Make them match.")
         size = true.shape[1]
@@ -36,15 +42,19 @@ def frontier_loss(
         planner = Planner(subject_of(instance).graph, both - both.min(axis=0))
         axes = np.eye(2 * size).reshape(2, size, -1)
         errors = Planner(planner.graph, error - error.min(axis=0))
-        ranges = [errors.best(axis).values @ axis - errors.best(-axis).values @ axis for axis in np.eye(size)]
-        loss = regret = None
-        with contextlib.suppress(Expired):
+        # Until an objective's range over policies is known, its span over trajectories stands in for it.
+        ranges = np.ptp(error, axis=0)
+        loss, regret, finished = None, None, False
+        with contextlib.suppress(Expired), run.overtime():
+            for objective, axis in enumerate(np.eye(size)):
+                ranges[objective] = errors.best(axis).values @ axis - errors.best(-axis).values @ axis
             if size <= 2:
                 solve = _one_objective if size == 1 else _two_objectives
                 (first, regret), (second, _) = (solve(planner, one, other, run) for one, other in (axes, axes[::-1]))
                 loss = max(first, second)
+            finished = True
         eta, bound = float((error**2).sum()), float(sum(ranges))
-        return FrontierLoss(
+        result = FrontierLoss(
             lower=0.0 if loss is None else min(loss, bound),
             upper=bound if loss is None else min(loss, bound),
             regret=regret,
@@ -55,13 +65,26 @@ def frontier_loss(
             paper_bound=2 * math.sqrt(size * eta),
             eta=eta,
             seconds=run.elapsed,
-            stopped=run.stopped(loss is not None or size > 2),
+            stopped=run.stopped(finished),
         )
+        require_bounded(planner, result, loss)
+        return result
+
+
+def _checked_frontier(planner: Planner, axes: np.ndarray, run: Run) -> np.ndarray:
+    """The points of the corners, each one attained, with no policy beyond them."""
+    corners = planner.frontier(axes, run)
+    require_frontier(planner, axes, corners, run.check)
+    for corner in corners:
+        require_attained(planner, corner.allowed.argmax(axis=1), corner.values)
+    return np.array([axes @ corner.values for corner in corners])
 
 
 def _one_objective(planner: Planner, own: np.ndarray, other: np.ndarray, run: Run) -> tuple[float, float]:
     """The loss in `own` of the kindest policy that is optimal for `other`, and of the unkindest."""
-    return _shortfall(planner, own[0], planner.best(other[0], own[0])), _regret(planner, own[0], other[0])
+    kindest = planner.best(other[0], own[0])
+    require_attained(planner, kindest.allowed.argmax(axis=1), kindest.values)
+    return _shortfall(planner, own[0], kindest), _regret(planner, own[0], other[0])
 
 
 def _shortfall(planner: Planner, weights: np.ndarray, policy: Best) -> float:
@@ -74,10 +97,10 @@ def _regret(planner: Planner, weights: np.ndarray, *planned: np.ndarray) -> floa
 
 def _two_objectives(planner: Planner, own: np.ndarray, other: np.ndarray, run: Run) -> tuple[float, float]:
     """As `_one_objective`. The policies optimal for `other` are those on some edge of its frontier."""
-    corners = np.array([other @ corner.values for corner in planner.frontier(other, run)])
+    corners = _checked_frontier(planner, other, run)
     edges = [normal(step) for step in np.diff(corners, axis=0)] or [np.array([0.5, 0.5])]
     faces = [planner.frontier(own, run, planner.best(weights @ other).allowed) for weights in edges]
-    targets = np.array([own @ corner.values for corner in planner.frontier(own, run)])
+    targets = _checked_frontier(planner, own, run)
     loss = _farthest(targets, [np.array([own @ corner.values for corner in face]) for face in faces], run)
     # Between two edges the plan is fixed and regret is convex in the weights, so it peaks on an edge or at an end.
     regrets = [_regret(planner, weights @ own, weights @ other) for weights in edges]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from prefopt.backends.run import Run
+from prefopt.checkpoints import paced
 from prefopt.errors import InputError
 from prefopt.mdp.graph import DecisionGraph
 from prefopt.mdp.instance import Instance, subject_of
@@ -29,12 +30,12 @@ class Planner:
     """Plans for several objectives at once, among the choices allowed."""
 
     def __init__(self, graph: DecisionGraph, leaf_values: np.ndarray, reward: Reward | None = None) -> None:
-        self.graph, self._leaf_values = graph, leaf_values
+        self.graph, self.leaf_values = graph, leaf_values
         self.sizes = abs(leaf_values).max(axis=0)
-        self._gains = None
+        self.gains = None
         if reward is not None:
-            self._gains = graph.at_nodes(replace(reward, table=reward.table.astype(float)).array)
-            self.sizes = self.sizes + abs(self._gains).max(axis=(0, 1), initial=0) * reward.horizon
+            self.gains = graph.at_nodes(replace(reward, table=reward.table.astype(float)).array)
+            self.sizes = self.sizes + abs(self.gains).max(axis=(0, 1), initial=0) * reward.horizon
 
     def best(self, *directions: np.ndarray, allowed: Bools | None = None) -> Best:
         """Maximise each weighting of the objectives in turn, among the policies that are best for those before it."""
@@ -48,11 +49,14 @@ class Planner:
                 kept[nodes] = worth >= worth.max(axis=1, keepdims=True) - tie
             return table[np.arange(len(table)), kept[nodes].argmax(axis=1)]
 
-        return Best(np.array(backward_induction(self.graph, self._leaf_values, choose, self._gains)), kept)
+        return Best(np.array(backward_induction(self.graph, self.leaf_values, choose, self.gains)), kept)
 
-    def frontier(self, axes: np.ndarray, run: Run, allowed: Bools | None = None) -> list[Best]:
+    def frontier(
+        self, axes: np.ndarray, run: Run, allowed: Bools | None = None, ends: tuple[Best, Best] | None = None
+    ) -> list[Best]:
         """The corners, from the best in `axes[0]` to the best in `axes[1]`. Each of the two rows picks an objective."""
-        done, waiting = [self.best(*axes, allowed=allowed)], [self.best(*axes[::-1], allowed=allowed)]
+        first, last = ends or (self.best(*axes, allowed=allowed), self.best(*axes[::-1], allowed=allowed))
+        done, waiting = [first], [last]
         resolution = 10 * TIE * (axes @ self.sizes)
         while waiting:
             run.check()
@@ -79,7 +83,7 @@ def normal(step: np.ndarray) -> np.ndarray:
 def leaf_values(instance: Instance, utility: Any) -> np.ndarray:
     """A row of floats for each way that an episode can go."""
     values = by_name(utility)
-    rows = [np.ravel(value_of(values, key)) for key in subject_of(instance).leaf_keys]
+    rows = [np.ravel(value_of(values, key)) for key in paced(subject_of(instance).leaf_keys)]
     if len(set(map(len, rows))) > 1:
         raise InputError("The utility's vectors differ in length. Make them equally long.")
     return np.array(rows, dtype=float)

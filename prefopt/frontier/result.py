@@ -1,5 +1,6 @@
 """The answers about frontiers."""
 
+import math
 from dataclasses import dataclass, field, fields
 
 import numpy as np
@@ -15,7 +16,7 @@ from prefopt.status import Status
 class Frontier(Result):
     """The corners of the frontier, with a deterministic policy for each. Mixtures of neighbours fill the edges.
 
-    If the run was cut short, only the two ends are given.
+    If the run was cut short, only the two ends are given, or nothing if it ended before those were known.
     """
 
     points: np.ndarray
@@ -23,6 +24,8 @@ class Frontier(Result):
     _complete: bool = field(repr=False)
 
     def _status(self) -> Status:
+        if not self.policies:
+            return Status.UNKNOWN
         return Status.OPTIMAL if self._complete else Status.FEASIBLE
 
     def _facts(self) -> Record:
@@ -36,6 +39,7 @@ class FrontierLoss(Result):
     The bounds rise in the order listed: the range of J(u − û) over policies, the span of u − û over trajectories, both
     summed over objectives, then √(2mη) and the paper's 2√(mη). `regret` is the most that planning with û can lose in u
     under any one weighting that sums to 1. It is known for one or two objectives, and is at most `regret_bound`.
+    If the run ended before the trajectories were listed, every upper bound is infinite.
     """
 
     lower: float
@@ -49,8 +53,9 @@ class FrontierLoss(Result):
     eta: float
 
     def _status(self) -> Status:
-        return status_of_bounds(self.lower, self.upper)
+        return Status.UNKNOWN if math.isinf(self.upper) else status_of_bounds(self.lower, self.upper)
 
     def _facts(self) -> Record:
         shared = {each.name for each in fields(Result)}
-        return {each.name: getattr(self, each.name) for each in fields(self) if each.name not in shared}
+        own = {each.name: getattr(self, each.name) for each in fields(self) if each.name not in shared}
+        return {name: None if value == math.inf else value for name, value in own.items()}

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from prefopt.checkpoints import paced
 from prefopt.mdp.layer import Layer
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import Distribution, Number
@@ -104,11 +105,11 @@ class DecisionGraph:
         chosen: list[tuple[int, Any]] = [(0, 1)]
         for layer, next_first in zip([self.start, *self.layers], self.first_node, strict=True):
             reach: dict[int, Any] = {}
-            for choice, mass in chosen:
+            for choice, mass in paced(chosen):
                 for target, chance in layer.arcs_of(choice):
                     reach[target] = reach[target] + mass * chance if target in reach else mass * chance
             chosen = []
-            for target, mass in sorted(reach.items()):
+            for target, mass in paced(sorted(reach.items())):
                 if target < layer.onward:
                     action = choose(next_first + target)
                     plays.append((next_first + target, action, mass))
@@ -127,7 +128,7 @@ class DecisionGraph:
         for stage, (layer, first) in enumerate(zip(self.layers, self.first_node, strict=False), 1):
             # Targets past the layer's nodes are leaves.
             nodes, reached = sorted(node for node in reached if node < len(layer.states)), set()
-            for node in nodes:
+            for node in paced(nodes):
                 rule, state = choose(first + node), self.states[layer.states.item(node)]
                 for action in rule:
                     for target, _ in layer.arcs_of(node * width + number_of[action]):

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from prefopt.checkpoints import paced
 from prefopt.mdp.graph import DecisionGraph
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import Distribution, Number
@@ -30,7 +31,7 @@ def backward_induction(
     """
     shape = (-1, len(graph.actions), *leaf_values.shape[1:])
     values, end = leaf_values[:0], graph.node_count
-    for layer in reversed(graph.layers):
+    for layer in paced(reversed(graph.layers), 1):
         nodes = slice(end - len(layer.states), end)
         table = layer.expect(values, leaf_values).reshape(shape)
         if gains is not None:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
+from prefopt.checkpoints import paced
 from prefopt.errors import InputError
 from prefopt.mdp.dynamics import Dynamics
 from prefopt.mdp.probability import Distribution, as_distribution, as_mapping, exactly, is_exact, require_known
@@ -90,7 +91,7 @@ def require_names(policy: Policy, mdp: Dynamics) -> None:
     for step in steps:
         if not (isinstance(step, tuple) and len(step) == 2 and step[0] in states and step[1] in actions):
             raise InputError(f"A history of the policy holds {step!r}, which is not a (state, action) of the MDP.")
-    for stage, _, state, rule in rules:
+    for stage, _, state, rule in paced(rules):
         require_known(state, states, "state", "In the policy")
         if not (isinstance(stage, numbers.Integral) and 1 <= stage <= mdp.horizon):
             raise InputError(f"The policy has a rule for {state!r} at stage {stage!r}. Use 1 to {mdp.horizon}.")
@@ -100,7 +101,7 @@ def require_names(policy: Policy, mdp: Dynamics) -> None:
 
 def _choices(rules: Any, name: str, key_form: str) -> dict[Any, Distribution]:
     given = as_mapping(rules, f"A policy's {name}", f"{{{key_form}: action}}")
-    return {key: _choice(choice, key) for key, choice in given.items()}
+    return {key: _choice(choice, key) for key, choice in paced(given.items())}
 
 
 def _choice(choice: Any, key: object) -> Distribution:

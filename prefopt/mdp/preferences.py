@@ -2,10 +2,11 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
+from prefopt.checkpoints import paced
 from prefopt.errors import InputError, listing
 from prefopt.mdp.graph import DecisionGraph
 from prefopt.mdp.model import MDP
@@ -40,15 +41,10 @@ class Subject(ABC):
     @abstractmethod
     def reserved_key(self, leaf: Any) -> str: ...
 
-    def build_graph(self, check: Callable[[], object]) -> None:
-        """Make `graph` now, calling `check` on the way. It may raise to end the work."""
-        check()
-        _ = self.graph
-
     def require_ordered_by(self, order: Preorder) -> None:
         """Refuse an order whose items are not exactly these names."""
         names, items = dict.fromkeys(self.names), set(order.items)
-        for item in order.items:
+        for item in paced(order.items):
             require_known(item, names, self.noun, "In the preferences")
         if missing := [name for name in names if name not in items]:
             raise InputError(f"The order leaves out {listing(missing)}. Build it with items= listing every name.")
@@ -61,14 +57,14 @@ class Subject(ABC):
 
     @cached_property
     def leaf_keys(self) -> list[Hashable]:
-        return [self.key(leaf) for leaf in self.graph.leaves]
+        return [self.key(leaf) for leaf in paced(self.graph.leaves)]
 
     @cached_property
     def in_fractions(self) -> "Subject":
         """The same leaves, with each float probability replaced by the fraction that it stands for."""
         if (mdp := self.mdp).is_exact:
             return self
-        twin, moves = copy.copy(self), {key: exactly(row) for key, row in mdp.transitions.items()}
+        twin, moves = copy.copy(self), {key: exactly(row) for key, row in paced(mdp.transitions.items())}
         vars(twin).pop("graph", None)
         twin.mdp = MDP(
             mdp.states, mdp.actions, mdp.horizon, initial=exactly(mdp.initial), transitions=moves, terminal=mdp.terminal
@@ -89,7 +85,7 @@ class NamedTrajectories(Subject):
         """With no names given, every feasible trajectory goes by its reserved key."""
         self.name_of, self.impossible = {}, []
         if named is None:
-            self.name_of = {trajectory: canonical_key(trajectory) for trajectory in mdp.trajectories()}
+            self.name_of = {trajectory: canonical_key(trajectory) for trajectory in paced(mdp.trajectories())}
         for name, steps in (named or {}).items():
             trajectory = checked_trajectory(mdp, steps, f"The trajectory {name!r}")
             self._claim(name, trajectory, "are the same trajectory. Keep one name")
@@ -99,15 +95,11 @@ class NamedTrajectories(Subject):
 
     @cached_property
     def steps(self) -> dict[Hashable, Trajectory]:
-        return {name: trajectory for trajectory, name in self.name_of.items()}
+        return {name: trajectory for trajectory, name in paced(self.name_of.items())}
 
     @cached_property
     def graph(self) -> DecisionGraph:
         return history_tree(self.mdp)
-
-    def build_graph(self, check: Callable[[], object]) -> None:
-        if "graph" not in vars(self):
-            vars(self)["graph"] = history_tree(self.mdp, check)
 
     def count_unnamed(self) -> int:
         return self.mdp.count_trajectories() - len(self.names) + len(self.impossible)

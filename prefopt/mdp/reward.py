@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from prefopt.checkpoints import paced
 from prefopt.errors import InputError
 from prefopt.mdp.probability import as_number, rectangular, to_fraction
 from prefopt.mdp.trajectories import ENDED, Trajectories
@@ -105,7 +106,7 @@ class Reward:
         scale = math.lcm(*{value.denominator for value in exact.flat})
         whole = replace(self, table=np.frompyfunc(lambda value: int(value * scale), 1, 1)(exact))
         total = np.zeros((len(trajectories), self.objectives), dtype=object)
-        for stage, cells in zip(whole.array, trajectories.cells.T, strict=True):
+        for stage, cells in paced(zip(whole.array, trajectories.cells.T, strict=True), 1):
             moving = cells != ENDED
             total[moving] += stage.reshape(-1, self.objectives)[cells[moving]]
         return np.asarray(np.frompyfunc(functools.cache(lambda value: Fraction(value, scale)), 1, 1)(total))

@@ -8,6 +8,7 @@ import numpy as np
 
 from prefopt import limits
 from prefopt.arguments import whole
+from prefopt.checkpoints import paced
 from prefopt.errors import InputError
 from prefopt.mdp.dynamics import Dynamics
 from prefopt.mdp.steps import Trajectory
@@ -36,7 +37,7 @@ class Trajectories:
         """From well-formed trajectories in the MDP's own names."""
         cells = np.full((len(trajectories), mdp.horizon), ENDED, dtype=np.int32)
         states, actions, width = mdp.state_index, mdp.action_index, len(mdp.actions)
-        for row, trajectory in zip(cells, trajectories, strict=True):
+        for row, trajectory in paced(zip(cells, trajectories, strict=True)):
             moves = [states[step[0]] * width + actions[step[1]] for step in trajectory if len(step) == 2]
             row[: len(moves)] = moves
         return cls(cells, len(states), width)

@@ -1,12 +1,13 @@
 """Unrolling dynamics over the horizon into a decision graph."""
 
 import itertools
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from prefopt.checkpoints import checkpoint, paced
 from prefopt.mdp.dynamics import TIMEOUT, Dynamics, branches, require_listable
 from prefopt.mdp.graph import DecisionGraph
 from prefopt.mdp.layer import Layer
@@ -48,6 +49,7 @@ def state_graph(mdp: Dynamics) -> DecisionGraph:
     built: dict[tuple[int | None, States], tuple[Layer, States]] = {}
     layers: list[Layer] = []
     while states:
+        checkpoint()
         stage = len(layers) + 1
         key = (stage if stage in unlike_the_rest else None, states)
         if key not in built:
@@ -58,8 +60,8 @@ def state_graph(mdp: Dynamics) -> DecisionGraph:
     return DecisionGraph(start, layers, mdp.states, mdp.actions, list(leaf_of))
 
 
-def history_tree(mdp: Dynamics, check: Callable[[], object] = lambda: None) -> DecisionGraph:
-    """A node per history. The leaves are the feasible trajectories. `check` may raise to end the work."""
+def history_tree(mdp: Dynamics) -> DecisionGraph:
+    """A node per history. The leaves are the feasible trajectories."""
     require_listable(mdp)
     leaves: list[Trajectory] = []
     histories: list[Trajectory] = []
@@ -78,8 +80,7 @@ def history_tree(mdp: Dynamics, check: Callable[[], object] = lambda: None) -> D
         # In a tree every arc has a target of its own, so it is enough to note which arcs end the episode.
         ends: list[bool] = []
         mass_of: list[int] = []
-        for past, state in zip(pasts, states, strict=True):
-            check()
+        for past, state in paced(zip(pasts, states, strict=True), 100):
             mass_of += masses_of[state]
             for step, row in options[state]:
                 history = past + step

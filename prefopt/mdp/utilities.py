@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from prefopt.checkpoints import paced
 from prefopt.errors import InputError, listing
 from prefopt.mdp.probability import as_number
 
@@ -31,7 +32,7 @@ def value_of(values: dict[Hashable, Any], name: Hashable) -> Any:
 
 def utility_rows(values: dict[Hashable, Any], names: Iterable[Hashable]) -> pd.DataFrame:
     """A row for each of the names, which must all have a value, and then for any other value."""
-    rows = {name: np.ravel(value_of(values, name)).tolist() for name in dict.fromkeys([*names, *values])}
+    rows = {name: np.ravel(value_of(values, name)).tolist() for name in paced(dict.fromkeys([*names, *values]))}
     if len(lengths := {len(row): name for name, row in rows.items()}) > 1:
         raise InputError(f"The utilities of {listing(lengths.values())} differ in length. Make them equally long.")
     index = pd.Index(list(rows), dtype=object, tupleize_cols=False)

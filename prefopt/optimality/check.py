@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from prefopt.checkpoints import paced
 from prefopt.mdp.instance import Instance, subject_of, whole_order
 from prefopt.mdp.planning import action_values
 from prefopt.mdp.probability import Distribution, Number
@@ -21,7 +22,8 @@ def regret(instance: Instance, distribution: Distribution, utility: Mapping[Hash
         return None
     subject = subject_of(instance)
     in_floats = any(isinstance(value, float) for value in utility.values())
-    leaf_values = np.array([utility[key] for key in subject.leaf_keys], dtype=float if in_floats else object)
+    leaf_values = np.array([utility[key] for key in paced(subject.leaf_keys)], dtype=float if in_floats else object)
     best = action_values(subject.graph, leaf_values)[0]
-    own = sum((float(mass) if in_floats else mass) * utility[key] for key, mass in distribution.items() if mass)
+    masses = paced(distribution.items())
+    own = sum((float(mass) if in_floats else mass) * utility[key] for key, mass in masses if mass)
     return max(best - own, 0) / (max(utility.values()) - min(utility.values()) or 1)

@@ -16,6 +16,7 @@ from prefopt import limits
 from prefopt.backends.outcome import Outcome
 from prefopt.backends.run import Run
 from prefopt.backends.solver import Algorithm, Arrays, Tuning
+from prefopt.checkpoints import paced
 from prefopt.mdp.graph import START
 from prefopt.mdp.instance import Instance, subject_of, whole_order
 from prefopt.mdp.probability import Distribution
@@ -58,7 +59,7 @@ class Program:
         self.matrix = sparse.csr_array((np.concatenate(entries), places), shape=(height, width))
 
         own = nodes + quotient.class_of[item_positions(order, distribution)]
-        sides = np.bincount(own, [float(mass) for mass in distribution.values()], minlength=height)
+        sides = np.bincount(own, [float(mass) for mass in paced(distribution.values())], minlength=height)
         np.subtract.at(sides, row_of[targets[~chosen]], chances[~chosen])
         self.sides = self.scale * sides
 

@@ -20,7 +20,8 @@ class OptimalityResult(Result):
     After a yes, `policy` maximises `utility`, which respects every preference and tie. After a no, `better_policy`
     strictly dominates it, and maximises `better_utility`, so it is itself optimal. If `exact`, the verdict's evidence
     was checked in rational arithmetic; otherwise it holds within the tolerance. With `unnamed_mass` above 0, "optimal"
-    means only that the stated preferences do not rule the policy out.
+    means only that the stated preferences do not rule the policy out. If the run ended before even `distribution` was
+    known, that is empty and `unnamed_mass` is NaN.
     """
 
     _also_shown = ("distribution", "better_distribution")
@@ -45,7 +46,7 @@ class OptimalityResult(Result):
         return {
             "optimal": self.optimal,
             "proof": None if self.optimal is None else "exact" if self.exact else "tolerance",
-            "unnamed_mass": float(self.unnamed_mass),
+            "unnamed_mass": float(self.unnamed_mass) if self.distribution else None,
             **{name: floats_by_text(table) for name, table in tables.items()},
             "policy": policy_rows(self.policy),
             "better_policy": self.better_policy and policy_rows(self.better_policy),

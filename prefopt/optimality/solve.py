@@ -2,6 +2,8 @@
 
 import contextlib
 import dataclasses
+import math
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -9,6 +11,7 @@ import numpy as np
 
 from prefopt.arguments import whole
 from prefopt.backends.run import Expired, Run
+from prefopt.checkpoints import paced
 from prefopt.errors import InputError, SolverError
 from prefopt.mdp.instance import Instance, policy_of, subject_of, unnamed_mass, whole_order
 from prefopt.mdp.planning import as_values, best_plan
@@ -39,10 +42,28 @@ def policy_optimality(
     if not (isinstance(tolerance, int | float) and 0 < tolerance < 1):
         raise InputError(f"The tolerance is {tolerance!r}. Give a small positive number.")
     with Run(time_limit, threads=threads, seed=seed) as run:
-        result = _undecided(instance, policy)
-        with contextlib.suppress(Expired):
-            result = Strategy(instance, result, tolerance, run).verdict()
-        return dataclasses.replace(result, stopped=run.stopped(result.optimal is not None), seconds=run.elapsed)
+        return judge(instance, [policy], tolerance, run)[0]
+
+
+def judge(instance: Instance, policies: Sequence[str | Policy], tolerance: float, run: Run) -> list[OptimalityResult]:
+    """Every policy gets a verdict before any time goes to making one exact, since that can take all there is."""
+    start, results, strategies = run.elapsed, [], []
+    for policy in policies:
+        result, strategy = OptimalityResult(None, False, math.nan, policy_of(instance, policy), {}), None
+        with contextlib.suppress(Expired), run.overtime():
+            result = _undecided(instance, policy)
+            strategy = Strategy(instance, result, tolerance, run)
+            result = strategy.verdict()
+        results.append(dataclasses.replace(result, seconds=run.elapsed - start))
+        strategies.append(strategy)
+        start = run.elapsed
+    for position, (result, strategy) in enumerate(zip(results, strategies, strict=True)):
+        start, finished = run.elapsed - result.seconds, False
+        if strategy and result.optimal is not None:
+            with contextlib.suppress(Expired), run.overtime():
+                result, finished = strategy.settled(result), True
+        results[position] = dataclasses.replace(result, stopped=run.stopped(finished), seconds=run.elapsed - start)
+    return results
 
 
 def optimality_model(instance: Instance, policy: str | Policy) -> "OptimalityModel":
@@ -62,25 +83,34 @@ def optimal_policies(
     """
     count = whole("count", count, 1)
     with Run(time_limit, seed=seed) as run:
-        subject, rng = subject_of(instance), np.random.default_rng(seed)
+        rng = np.random.default_rng(seed)
         found: dict[tuple[float, ...], OptimalityResult] = {}
-        for _ in range(_DRAWS_PER_POLICY * count):
-            if found and run.expired:
-                break
-            utility = _random_utility(instance, rng)
-            plan = best_plan(subject.graph, as_values([utility[key] for key in subject.leaf_keys]))
-            result = _undecided(instance, plan.policy)
-            found.setdefault(_by_class(instance, result.distribution), dataclasses.replace(result, utility=utility))
+        with contextlib.suppress(Expired), run.overtime():
+            for _ in range(_DRAWS_PER_POLICY * count):
+                if found and run.expired:
+                    break
+                result = _random_plan(instance, rng)
+                if (masses := _by_class(instance, result.distribution)) not in found:
+                    _require_best(instance, result)
+                    found[masses] = result
         stopped = run.stopped(not run.expired)
         chosen = [list(found.values())[position] for position in _spread_out(np.array(list(found)), count)]
-        for result in chosen:
-            loss = regret(instance, result.distribution, result.utility or {})
-            if loss is None or loss > (0 if instance.mdp.is_exact else TOLERANCE):
-                raise SolverError("Backward induction gave a policy that fails its check. Please report this.")
     return tuple(
         dataclasses.replace(r, optimal=True, exact=instance.mdp.is_exact, stopped=stopped, seconds=run.elapsed)
         for r in chosen
     )
+
+
+def _random_plan(instance: Instance, rng: np.random.Generator) -> OptimalityResult:
+    subject, utility = subject_of(instance), _random_utility(instance, rng)
+    plan = best_plan(subject.graph, as_values([utility[key] for key in paced(subject.leaf_keys)]))
+    return dataclasses.replace(_undecided(instance, plan.policy), utility=utility)
+
+
+def _require_best(instance: Instance, result: OptimalityResult) -> None:
+    loss = regret(instance, result.distribution, result.utility or {})
+    if loss is None or loss > (0 if instance.mdp.is_exact else TOLERANCE):
+        raise SolverError("Backward induction gave a policy that fails its check. Please report this.")
 
 
 def _undecided(instance: Instance, policy: str | Policy) -> OptimalityResult:
@@ -94,23 +124,23 @@ def _random_utility(instance: Instance, rng: np.random.Generator) -> Distributio
     """Each class lies above all that is below it by a step of its own. Steps vary hugely, to reach extreme policies."""
     quotient = quotient_of(instance.order)
     values = np.ceil(np.exp(rng.uniform(0, 14, quotient.poset.size))).astype(int).tolist()
-    for element in reversed(range(quotient.poset.size)):
+    for element in paced(reversed(range(quotient.poset.size))):
         values[element] += max((values[child] for child in quotient.poset.children[element]), default=0)
     top = max(values)
     utility: Distribution = dict.fromkeys(whole_order(instance).items, Fraction(0))
-    utility.update(zip(instance.order.items, (Fraction(values[c], top) for c in quotient.class_of), strict=True))
+    utility.update(zip(instance.order.items, (Fraction(values[c], top) for c in paced(quotient.class_of)), strict=True))
     return utility
 
 
 def _by_class(instance: Instance, distribution: Distribution) -> tuple[float, ...]:
     class_of = quotient_of(instance.order).class_of
-    masses = [float(mass) for mass in distribution.values()][: len(class_of)]
+    masses = [float(mass) for mass in paced(distribution.values())][: len(class_of)]
     return tuple(np.bincount(class_of, masses).round(12).tolist())
 
 
 def _spread_out(points: np.ndarray, count: int) -> list[int]:
     """Farthest-first selection, by total variation."""
-    chosen, nearest = [0], np.full(len(points), np.inf)
+    chosen, nearest = [0] if len(points) else [], np.full(len(points), np.inf)
     while len(chosen) < min(count, len(points)):
         nearest = np.minimum(nearest, abs(points - points[chosen[-1]]).sum(axis=1))
         chosen.append(int(nearest.argmax()))

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import math
+from typing import TYPE_CHECKING
 
 from prefopt.backends.outcome import Outcome
 from prefopt.backends.run import Expired, Run
@@ -20,6 +21,9 @@ from prefopt.order.preorder import quotient_of
 from prefopt.order.utilities import is_strictly_monotone
 from prefopt.status import Stopped
 
+if TYPE_CHECKING:
+    from prefopt.optimality.rational import Solution
+
 # Presolve can misjudge the many equalities that hold only just.
 _CAREFUL = Tuning(feasibility=1e-9, dual_feasibility=1e-9, presolve=False, keep_tiny_entries=True)
 _INTERIOR = dataclasses.replace(_CAREFUL, algorithm=Algorithm.INTERIOR, interior_gap=1e-11)
@@ -33,7 +37,11 @@ _MOST_PYOMO_ENTRIES = 30_000
 # The exact program goes first when it has this few rows and HiGHS's would have this many.
 _FEW_CLASSES, _MANY_NODES, _PASSES = 8, 1000, 300
 _SECOND_OPINION_CLASSES, _SECOND_OPINION_EFFORT = 150, 400_000
-_FEWEST_PASSES, _LAST_RESORT_CLASSES = 10, 2000
+_FEWEST_PASSES = 10
+# With few classes, a row for each is quicker than more up-sets than this.
+_MOST_UPSETS = 20
+# A long total order seldom needs more up-sets than this, and is then settled far sooner than HiGHS could.
+_LONG_CHAIN, _CHAIN_UPSETS = 1000, 8
 # A rule with a longer denominator could not be saved and read back.
 _MOST_BITS = 6000
 
@@ -48,19 +56,27 @@ class Strategy:
         """Raises Expired if the run ends without one."""
         return dataclasses.replace(self._best_verdict(), solver_seconds=self._seconds)
 
+    def settled(self, result: OptimalityResult) -> OptimalityResult:
+        """On exact data, an exact verdict in place of one within the tolerance. Raises Expired if the run ends."""
+        if result.exact or not self._exact_data:
+            return result
+        self._run.check()
+        return dataclasses.replace(self._at_any_cost(exact_only=True) or result, solver_seconds=self._seconds)
+
     def _best_verdict(self) -> OptimalityResult:
-        from prefopt.optimality.column_generation import induction_effort
+        from prefopt.optimality.rational import induction_effort
 
         self._run.check()
-        subject_of(self._instance).build_graph(self._run.check)
         graph, classes = subject_of(self._instance).graph, quotient_of(whole_order(self._instance)).poset.size
         long = self._instance.outcomes is not None and classes <= _FEW_CLASSES and graph.node_count >= _MANY_NODES
         long = long and self._exact_data
         least = _FEWEST_PASSES * induction_effort(self._instance) if classes <= _SECOND_OPINION_CLASSES else math.inf
         if long and least < (effort := _PASSES * graph.arc_count) and (proved := self._in_fractions(effort)):
             return proved
+        if proved := self._on_long_chain():
+            return proved
         if (result := self._in_floats()) is None:
-            if classes <= _LAST_RESORT_CLASSES and (proved := self._in_fractions(math.inf)):
+            if proved := self._at_any_cost():
                 return proved
             raise SolverError(
                 f"{self._run.solver.title} gave no solution that passes the check within {self._tolerance:g}. "
@@ -110,16 +126,38 @@ class Strategy:
     def _in_fractions(self, effort: float) -> OptimalityResult | None:
         from prefopt.optimality.column_generation import ExactProgram
 
-        instance, undecided, exact = self._instance, self._undecided, self._exact_data
-        if (solution := ExactProgram(instance, undecided.policy).solve(self._run, effort)) is None:
+        solution = ExactProgram(self._instance, self._undecided.policy).solve(self._run, effort)
+        return solution and self._checked(solution, exact_only=False)
+
+    def _on_long_chain(self) -> OptimalityResult | None:
+        from prefopt.optimality.upset_generation import UpsetProgram
+
+        instance, poset = self._instance, quotient_of(whole_order(self._instance)).poset
+        if not (self._exact_data and instance.outcomes is None and poset.size >= _LONG_CHAIN and poset.is_chain):
             return None
+        solution = UpsetProgram(instance, self._undecided.policy).solve(self._run, _CHAIN_UPSETS)
+        return solution and self._checked(solution, exact_only=True)
+
+    def _at_any_cost(self, *, exact_only: bool = False) -> OptimalityResult | None:
+        """In fractions, for as long as the run lasts."""
+        from prefopt.optimality.column_generation import ExactProgram
+        from prefopt.optimality.upset_generation import UpsetProgram
+
+        instance, policy = self._instance, self._undecided.policy
+        few = quotient_of(whole_order(instance)).poset.size <= _SECOND_OPINION_CLASSES
+        solution = UpsetProgram(instance, policy).solve(self._run, _MOST_UPSETS if few else math.inf)
+        solution = solution or ExactProgram(instance, policy).solve(self._run, math.inf)
+        return solution and self._checked(solution, exact_only)
+
+    def _checked(self, solution: "Solution", exact_only: bool) -> OptimalityResult | None:
+        instance, undecided, exact = self._instance, self._undecided, self._exact_data
         better, utility = solution
         rough: Distribution = {key: float(value) for key, value in utility.items()}
         if not is_strictly_monotone(whole_order(instance), rough):
             rough = utility
         if better:
             check = functools.partial(beaten, instance, undecided, tolerance=self._tolerance)
-            if exact and _bits(better) <= _MOST_BITS:
+            if exact and (exact_only or _bits(better) <= _MOST_BITS):
                 return check(better, rough, exact=True)
             if found := check(_rounded(better), rough, exact=False):
                 return found

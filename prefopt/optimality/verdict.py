@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from prefopt.backends.run import Run
+from prefopt.checkpoints import paced
 from prefopt.dominance.lotteries import Contest
 from prefopt.dominance.solve import decide
 from prefopt.errors import InputError
@@ -145,7 +146,7 @@ class Verdict:
     def _exact_utility(self) -> Distribution | None:
         """The fractions that the duals stand for, if they are all simple."""
         levels, common = {}, 1
-        for value in np.unique(self._values).tolist():
+        for value in paced(np.unique(self._values).tolist()):
             level = simple_fraction(value, _DENOMINATOR, 1e-12 * self._span)
             if level is None or (common := math.lcm(common, level.denominator)).bit_length() > _MOST_BITS:
                 return None

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from prefopt import limits
+from prefopt.checkpoints import paced
 from prefopt.errors import InputError, listing
 from prefopt.order.poset import Bools, Ints, Poset, covers_of
 from prefopt.order.quotient import Quotient, positions
@@ -44,7 +45,7 @@ class ParetoPoset(Poset):
         above = [(1 << row) - 1 for row in range(self.size)]
         for extension in self.criterion_extensions()[1:]:
             earlier = 0
-            for row in extension.tolist():
+            for row in paced(extension.tolist()):
                 above[row] &= earlier
                 earlier |= 1 << row
         return above
@@ -117,8 +118,10 @@ def _ascending_ranks(values: Any) -> Ints:
     if values.dtype != object:
         return np.unique(values, return_inverse=True)[1]
     # Exact comparisons are slow. After a sort by nearest float, a merge sort needs about one for each value.
-    values = np.array([value.item() if isinstance(value, np.generic) else value for value in values], dtype=object)
-    sorting = np.argsort([_nearest_float(value) for value in values])
+    values = np.array(
+        [value.item() if isinstance(value, np.generic) else value for value in paced(values)], dtype=object
+    )
+    sorting = np.argsort([_nearest_float(value) for value in paced(values)])
     sorting = sorting[np.argsort(values[sorting], kind="stable")]
     rising = values[sorting]
     return np.cumsum(np.append(False, rising[1:] != rising[:-1]))[positions(sorting)]
@@ -136,7 +139,7 @@ def _checked_scores(name: Hashable, column: pd.Series) -> Any:
         raise InputError(f"Item {missing.idxmax()!r} has no score in column {name!r}; fill it in or drop the row.")
     values = column.to_numpy()
     if values.dtype.kind not in "biuf":
-        for item, value in column.items():
+        for item, value in paced(column.items()):
             if not isinstance(value, numbers.Real | Decimal | np.bool_):
                 raise InputError(
                     f"Item {item!r} has {value!r} in column {name!r}, which is not a number. "

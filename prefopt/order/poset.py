@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prefopt import limits
+from prefopt.checkpoints import paced
 
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.float64]
@@ -55,7 +56,7 @@ class Poset:
         if self.is_chain:
             return np.arange(self.size)
         depth = [0] * self.size
-        for better, worse in zip(*self.edges.T.tolist(), strict=True):
+        for better, worse in paced(zip(*self.edges.T.tolist(), strict=True)):
             if depth[worse] <= depth[better]:
                 depth[worse] = depth[better] + 1
         return np.array(depth)
@@ -134,7 +135,7 @@ class Poset:
         number = dict(zip(kept.tolist(), range(len(kept)), strict=True))
         nearest: list[set[int]] = []
         edges: list[tuple[int, int]] = []
-        for element, parents in enumerate(self.parents):
+        for element, parents in paced(enumerate(self.parents)):
             inherited = set().union(*(nearest[parent] for parent in parents))
             if element in number:
                 edges += ((better, number[element]) for better in inherited)
@@ -155,7 +156,7 @@ class Poset:
         marks = [0] * self.size
         for bit, element in enumerate(marked):
             marks[element] |= 1 << bit
-        for element, parents in enumerate(self.parents):
+        for element, parents in paced(enumerate(self.parents)):
             for parent in parents:
                 if marks[parent]:
                     marks[element] |= marks[parent]
@@ -163,7 +164,7 @@ class Poset:
 
     def _from_parents(self, marks: list[int]) -> list[int]:
         inherited = [0] * self.size
-        for element, parents in enumerate(self.parents):
+        for element, parents in paced(enumerate(self.parents)):
             for parent in parents:
                 if marks[parent]:
                     inherited[element] |= marks[parent]
@@ -184,7 +185,7 @@ def neighbours(size: int, keys: Ints, values: Ints) -> list[list[int]]:
 def covers_of(above: Sequence[int]) -> Ints:
     """The cover edges of a closure. The highest number above an element is always a cover of it."""
     edges = []
-    for worse, rest in enumerate(above):
+    for worse, rest in paced(enumerate(above), 20):
         while rest:
             better = rest.bit_length() - 1
             edges.append((better, worse))

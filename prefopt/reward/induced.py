@@ -1,17 +1,21 @@
 """Planning with a reward, and judging the plan by the preferences."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from prefopt.backends.run import Expired, Run
 from prefopt.errors import InputError
 from prefopt.mdp.dynamics import reward_shape
-from prefopt.mdp.instance import Instance, subject_of
-from prefopt.mdp.probability import as_number
+from prefopt.mdp.instance import Instance, require_instance
+from prefopt.mdp.policy import Policy
+from prefopt.mdp.probability import TOLERANCE, as_number
 from prefopt.mdp.reward import Reward
 from prefopt.optimality.result import OptimalityResult
-from prefopt.optimality.solve import policy_optimality
+from prefopt.optimality.solve import judge
 from prefopt.reward.fit.result import RewardResult
 from prefopt.reward.markov.result import MarkovResult
 
@@ -29,7 +33,7 @@ def induced_policy(
 
     The result's `policy` is the plan, and `optimal` says whether it is optimal under the instance's preferences.
     """
-    subject_of(instance)
+    require_instance(instance)
     if (given := reward.reward if isinstance(reward, RewardResult | MarkovResult) else reward) is None:
         raise InputError("There is no reward to plan with. Use fit_reward, which always gives one.")
     reward = Reward.of(given, reward_shape(instance.mdp))
@@ -38,5 +42,12 @@ def induced_policy(
         if np.shape(mix) != (reward.objectives,):
             raise InputError(f"The reward has {reward.objectives} objectives. Give one weight for each.")
         reward = reward.weighted(np.array([as_number(weight, "A weight") for weight in mix], dtype=float))
-    policy = instance.mdp.best_policy(reward).policy
-    return policy_optimality(instance, policy, time_limit=time_limit, threads=threads, seed=seed)
+    with Run(time_limit, threads=threads, seed=seed) as run:
+        try:
+            with run.overtime():
+                policy = instance.mdp.best_policy(reward).policy
+        except Expired:
+            return OptimalityResult(
+                None, False, math.nan, Policy(), {}, stopped=run.stopped(False), seconds=run.elapsed
+            )
+        return replace(judge(instance, [policy], TOLERANCE, run)[0], seconds=run.elapsed)

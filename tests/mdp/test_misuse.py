@@ -13,6 +13,7 @@ from prefopt import (
     optimal_policies,
 )
 from prefopt.backends.run import Expired, Run
+from prefopt.checkpoints import watching
 from prefopt.mdp.instance import subject_of
 from tests.mdps import one_state, over_all
 
@@ -48,6 +49,6 @@ def test_an_argument_of_the_wrong_kind_is_named(call, message):
 
 def test_the_tree_of_histories_is_not_built_past_the_time_limit():
     subject = subject_of(over_all(BANDIT, [(0, 1)]))
-    with pytest.raises(Expired):
-        subject.build_graph(Run(0).check)
+    with pytest.raises(Expired), watching(Run(0).check):
+        _ = subject.graph
     assert len(subject.graph.leaves) == 2

@@ -24,6 +24,7 @@ from prefopt.backends.run import Run
 from prefopt.optimality.check import regret
 from prefopt.optimality.column_generation import ExactProgram
 from prefopt.optimality.program import Program
+from prefopt.optimality.upset_generation import UpsetProgram
 from tests.mdps import deterministic_policies, one_state, over_all, random_mdp, random_policy, upsets
 from tests.orders import pareto
 
@@ -213,3 +214,15 @@ def test_an_interior_solution_gives_a_better_policy_that_is_optimal(seed, monkey
         result = checked(instance, random_policy(mdp, seed))
     assert result.optimal == policy_optimality(instance, result.policy).optimal
     assert result.optimal or checked(instance, result.better_policy).optimal
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_upset_generation_matches_brute_force(seed):
+    mdp, rng = random_mdp(seed, terminal=[1] * (seed % 2)), np.random.default_rng(seed)
+    instance, policy = Instance.from_utility(mdp, lambda steps: rng.integers(0, 3, 2)), random_policy(mdp, seed)
+    better, utility = UpsetProgram(instance, policy).solve(Run())
+    assert (better is None) == optimal_by_brute_force(instance, policy)
+    assert regret(instance, instance.distribution(better or policy), utility) == 0
+    if better:
+        assert compare_policies(instance, {"new": better, "old": policy}).pairs["new", "old"].strict
+        assert UpsetProgram(instance, better).solve(Run()).better is None

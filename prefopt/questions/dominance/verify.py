@@ -31,7 +31,8 @@ def verify(audit: Audit, job: Rereading, saved: Saved) -> None:
         masses = {str(name): float(unnamed_mass(job.instance, lottery)) for name, lottery in lotteries.items()}
     lotteries = {str(name): lottery for name, lottery in lotteries.items()}
     same_members("names", saved.names, lotteries.keys())
-    same("unnamed_mass", saved.unnamed_mass, masses)
+    # A run that ended before it had the policies' distributions states neither masses nor pairs.
+    same("unnamed_mass", saved.unnamed_mass, masses if saved.unnamed_mass or saved.pairs else {})
     same("unnamed", saved.unnamed, job.reading.instance.unnamed if job.reading.instance else 0)
 
     wanted = set(itertools.permutations(lotteries, 2))

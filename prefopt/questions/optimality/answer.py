@@ -9,11 +9,13 @@ from prefopt.backends.run import Run
 from prefopt.dominance.result import transport_rows
 from prefopt.dominance.solve import compare_lotteries
 from prefopt.mdp.instance import Instance, whole_order
+from prefopt.mdp.probability import TOLERANCE
 from prefopt.optimality.result import OptimalityResult, PolicyVerdicts
-from prefopt.optimality.solve import optimal_policies, policy_optimality
+from prefopt.optimality.solve import judge, optimal_policies
 from prefopt.questions.job import Answer, Job
 from prefopt.questions.optimality import Options
 from prefopt.records import Record
+from prefopt.status import Stopped
 
 _FOUND_BY_DEFAULT = 5
 
@@ -53,11 +55,14 @@ def answer(job: Job, options: Options) -> Verdicts:
     if count is None:
         count = 0 if instance.policies else _FOUND_BY_DEFAULT
     with Run(**job.allowance) as run:
-        verdicts = {name: policy_optimality(instance, name, **job.allowance) for name in instance.policies}
-        found = optimal_policies(instance, count, time_limit=None, seed=job.seed) if count else ()
+        # Finding policies comes first, since an exact verdict may take all the time that is left.
+        share = run.remaining / 2 if instance.policies else None
+        found = optimal_policies(instance, count, time_limit=share, seed=job.seed) if count else ()
+        verdicts = dict(zip(instance.policies, judge(instance, list(instance.policies), TOLERANCE, run), strict=True))
         names = (name for number in itertools.count(1) if (name := f"found {number}") not in instance.policies)
         verdicts.update(zip(names, found, strict=False))
-        stopped = run.stopped(all(verdict.optimal is not None for verdict in verdicts.values()))
+        finished = all(verdict.stopped == Stopped.FINISHED for verdict in verdicts.values())
+        stopped = run.stopped(finished and bool(found or not count))
         return Verdicts(instance, options, PolicyVerdicts(verdicts, stopped=stopped, seconds=run.elapsed))
 
 

@@ -10,13 +10,7 @@ _SHOWN_MASSES = 4
 
 def present(record: Record, most: int = SHOWN_ROWS) -> Iterator[Block]:
     policies = record["policies"]
-    optimal = [name for name, verdict in policies.items() if verdict["optimal"]]
-    if optimal:
-        yield headline(f"Optimal, among all policies: {names(optimal, 12)}.")
-    else:
-        yield headline(
-            "None of these policies is optimal." if record["stopped"] == "finished" else "No policy was shown optimal."
-        )
+    yield headline(_summary(policies))
     for name, verdict in list(policies.items())[:SHOWN_ROWS]:
         proof = "proved exactly" if verdict["proof"] == "exact" else "checked to within 1e-9"
         if verdict["optimal"] is None:
@@ -30,6 +24,21 @@ def present(record: Record, most: int = SHOWN_ROWS) -> Iterator[Block]:
             yield line(f"    With {mass:.3g} on what is not mentioned, that only means that it is not ruled out.")
     if any(verdict["better_policy"] for verdict in policies.values()):
         yield line("  'prefopt optimality FILE --save NEW.json' keeps the better policies.")
+
+
+def _summary(policies: Record) -> str:
+    """A verdict that was not proved exactly carries its tolerance here, whichever way it went."""
+    optimal = [name for name, verdict in policies.items() if verdict["optimal"]]
+    if optimal:
+        summary = f"Optimal, among all policies: {names(optimal, 12)}."
+    elif policies and all(verdict["optimal"] is not None for verdict in policies.values()):
+        summary = "None of these policies is optimal."
+    else:
+        summary = "No policy was shown optimal."
+    if rough := [name for name, verdict in policies.items() if verdict["proof"] == "tolerance"]:
+        subject = "This" if len(rough) == len(policies) else f"For {names(rough, 4)}, the verdict"
+        summary += f" {subject} holds only within a tolerance of 1e-9."
+    return summary
 
 
 def _masses(distribution: dict[str, float]) -> str:

@@ -28,7 +28,7 @@ class SavedVerdict(SavedRecord):
     status: StatusText | None = None
     optimal: bool | None
     proof: Literal["exact", "tolerance"] | None
-    unnamed_mass: float
+    unnamed_mass: float | None
     distribution: dict[Outcome, float]
     utility: dict[Outcome, float] | None
     better_distribution: dict[Outcome, float] | None

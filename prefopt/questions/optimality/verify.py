@@ -37,6 +37,9 @@ def verify_verdict(
     """Returns the policy that the verdict is about. If the instance names it, the two must act alike."""
     _require_consistent(name, verdict)
     policy = _policy(instance, verdict.policy)
+    if verdict.optimal is None and verdict.unnamed_mass is None and not verdict.distribution:
+        # The run ended before it knew anything of this policy.
+        return policy
     own = instance.distribution(policy)
     _require_alike(f"{name}: the exact distribution", verdict.exact.distribution, own)
     if known is not None:

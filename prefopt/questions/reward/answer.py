@@ -18,7 +18,7 @@ from prefopt.reward.fit.methods import METHODS
 from prefopt.reward.fit.result import RewardResult
 from prefopt.reward.fit.solve import fit_order, fit_utility, model_of
 from prefopt.reward.induced import induced_policy
-from prefopt.status import Stopped
+from prefopt.status import Status, Stopped
 
 
 class Fit(Answer):
@@ -30,11 +30,12 @@ class Fit(Answer):
             self.result: RewardResult = self._fit(run)
             # An MDP with too many trajectories to judge a policy still has its fit.
             with contextlib.suppress(LimitError):
-                self._policy = induced_policy(job.instance, self.result, **job.allowance)
+                # The loss comes first, since an exact verdict may take all the time that is left.
                 if not job.instance.unnamed:
-                    self._loss = frontier_loss(job.instance, self.result)
-            judged = self._policy is None or self._policy.optimal is not None
-            self._stopped = run.stopped(self.result.stopped == Stopped.FINISHED and judged)
+                    self._loss = frontier_loss(job.instance, self.result, time_limit=run.remaining / 2)
+                self._policy = induced_policy(job.instance, self.result, **job.allowance)
+            parts = (self.result, self._loss, self._policy)
+            self._stopped = run.stopped(all(part.stopped == Stopped.FINISHED for part in parts if part))
 
     def _fit(self, run: Run) -> RewardResult:
         job, options = self.job, self._options
@@ -51,7 +52,7 @@ class Fit(Answer):
             **axes(self.job, self._options.stationary),
             "unnamed": self.job.instance.unnamed,
             "policy": self._policy and self._policy.to_dict(),
-            "loss": self._loss and self._loss.to_dict(),
+            "loss": self._loss.to_dict() if self._loss and self._loss.status != Status.UNKNOWN else None,
             "stopped": self._stopped.value,
         }
 

@@ -81,7 +81,8 @@ def _show_consequences(record: Record) -> Iterator[Block]:
             False: "is NOT optimal: another dominates it",
             None: "was not judged in time",
         }
-        yield line(f"  {plan} {verdicts[record['policy']['optimal']]}.")
+        within = ", within a tolerance of 1e-9" if record["policy"]["proof"] == "tolerance" else ""
+        yield line(f"  {plan} {verdicts[record['policy']['optimal']]}{within}.")
         if mass := record["policy"]["unnamed_mass"]:
             yield line(f"  It puts probability {mass:.3g} on trajectories that the preferences do not mention.")
     if (loss := record["loss"]) and record["eta"] > 1e-18:

@@ -35,8 +35,10 @@ def verify(audit: Audit, job: Job, saved: Saved) -> None:
     if saved.policy is not None:
         mdp, total = job.instance.mdp, fit.reward.sum(axis=-1)
         policy = verify_verdict(audit, job.instance, "the induced policy", saved.policy)
-        earned, best = float(mdp.expected_return(policy, total)), float(mdp.best_policy(total).value)
-        same("the induced policy's return", earned, best, _SLACK)
+        # A run that ended before it had a plan gives no rules, and claims nothing of them.
+        if saved.policy.policy or saved.policy.optimal is not None:
+            earned, best = float(mdp.expected_return(policy, total)), float(mdp.best_policy(total).value)
+            same("the induced policy's return", earned, best, _SLACK)
     if saved.loss is not None:
         _verify_loss(audit, saved.loss, frontier_loss(job.instance, fit, time_limit=None))
 
@@ -102,7 +104,10 @@ def _ladder(job: Job, values: np.ndarray, gap: float) -> Ladder:
 
 def _verify_loss(audit: Audit, saved: SavedLoss, known: FrontierLoss) -> None:
     """A stated bound may be looser than the one known here. If it is tighter, it is at least not refuted."""
-    for name in ("eta", "range_bound", "span_bound", "eta_bound", "paper_bound"):
+    # A run that was cut short may have put an objective's span in place of its range.
+    valid = known.range_bound - _SLACK <= saved.range_bound <= known.span_bound + _SLACK
+    require(valid, f"the loss's range_bound is {known.range_bound:.6g}")
+    for name in ("eta", "span_bound", "eta_bound", "paper_bound"):
         same(f"the loss's {name}", getattr(saved, name), getattr(known, name), _SLACK)
     require(0 <= saved.lower <= saved.upper, "the bounds on the frontier loss cannot both hold")
     same("the loss's status", saved.status, "optimal" if saved.lower == saved.upper else "feasible")

@@ -62,7 +62,7 @@ def analyse(
 ) -> MarkovResult:
     METHODS.choose(method)
     result, finished = MarkovResult(None, None), False
-    with contextlib.suppress(Expired):
+    with contextlib.suppress(Expired), run.overtime():
         with contextlib.suppress(Undecided):
             for result in _Analysis(order, design, run).findings(method):
                 if progress and result.lower and result.upper:
