@@ -23,7 +23,6 @@ from .errors import LimitError as LimitError
 from .errors import PrefoptError as PrefoptError
 from .errors import PrefoptWarning as PrefoptWarning
 from .errors import SolverError as SolverError
-from .estimation.solve import estimate_strengths as estimate_strengths
 from .frontier.loss import frontier_loss as frontier_loss
 from .frontier.pareto import pareto_frontier as pareto_frontier
 from .frontier.result import Frontier as Frontier
@@ -53,6 +52,7 @@ from .reward.fit.solve import reward_model as reward_model
 from .reward.induced import induced_policy as induced_policy
 from .reward.markov.result import MarkovResult as MarkovResult
 from .reward.markov.solve import markov_dimension as markov_dimension
+from .sources import estimate_strengths as estimate_strengths
 from .sources import read_order as read_order
 from .status import Progress as Progress
 from .status import Status as Status

@@ -4,8 +4,9 @@ import dataclasses
 import logging
 import os
 import warnings
+from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,10 +16,13 @@ from prefopt.errors import InputError, PrefoptWarning, counted, listing
 from prefopt.files import PathLike
 from prefopt.io.options import Reading, ReadOptions
 from prefopt.io.orders.comparisons import Repairer, Stated
-from prefopt.io.read import read_file
+from prefopt.io.read import read_file, read_votes
 from prefopt.mdp.instance import Instance
 from prefopt.order.preorder import Preorder
 from prefopt.result import status_of_bounds
+
+if TYPE_CHECKING:
+    from prefopt.estimation.result import Strengths
 
 Source: TypeAlias = PathLike | pd.DataFrame | Preorder | Instance
 
@@ -30,12 +34,85 @@ logger = logging.getLogger("prefopt")
 def read_order(path: PathLike | pd.DataFrame, **options: Any) -> Preorder:
     """The order in a file or a DataFrame. How it was read is logged, and notices are issued as `PrefoptWarning`.
 
-    The keywords are the command line's reading options, with `kind` for `--as`: see `docs/formats.md`.
+    Parameters
+    ----------
+    path
+        A table in any layout, a graph, PrefLib rankings, a formal context, an instance, or a DataFrame.
+    **options
+        The command line's reading options, with `kind` for `--as`: see `docs/formats.md`.
+
+    Returns
+    -------
+    Preorder
+
+    Examples
+    --------
+    >>> read_order(pd.DataFrame({"chosen": ["tea", "chai"], "rejected": ["chai", "water"]})).maximal
+    ('tea',)
     """
+    return announce(read_source(path, _known_options("read_order", options))).order
+
+
+def estimate_strengths(
+    votes: Iterable[Sequence[Any]] | PathLike | pd.DataFrame, *, confidence: float = 0.95, **options: Any
+) -> "Strengths":
+    """Fit Bradley-Terry log-strengths to votes. A tie is half a win for each side.
+
+    Parameters
+    ----------
+    votes
+        Rows of (first, second, wins, losses), with ties as an optional fifth entry; or a file or a DataFrame of
+        votes, pairs, win counts or matches, or a matrix of wins. An item's votes against itself are skipped.
+    confidence
+        The level of each Wald interval.
+    **options
+        For a file or a DataFrame, the keywords of `read_order`.
+
+    Returns
+    -------
+    Strengths
+        `.strengths` and `.intervals` by item, or `.reason` if the likelihood has no single maximum.
+
+    Examples
+    --------
+    >>> fit = estimate_strengths(pd.DataFrame({"winner": ["tea", "chai"], "loser": ["chai", "tea"], "count": [3, 1]}))
+    >>> round(fit.strengths["tea"] - fit.strengths["chai"], 6)  # ln 3
+    1.098612
+    """
+    from prefopt.estimation import solve
+
+    reading = _known_options("estimate_strengths", options)
+    if isinstance(votes, str | os.PathLike | pd.DataFrame):
+        found = read_votes(votes if isinstance(votes, pd.DataFrame) else Path(votes), reading)
+        logger.info("Read %s as %s.", "the input" if isinstance(votes, pd.DataFrame) else votes, found.summary)
+        rows, notices = found.as_rows(), found.notices
+    elif options:
+        raise InputError(f"{listing(options)} is for reading a file or a DataFrame. Leave it out here.")
+    else:
+        rows, notices = _between_different_items(list(votes))
+    for notice in notices:
+        warnings.warn(notice, PrefoptWarning, stacklevel=2)
+    return solve.estimate_strengths(rows, confidence=confidence)
+
+
+def _between_different_items(rows: list[Any]) -> tuple[list[Any], list[str]]:
+    """Malformed rows, and rows that would leave nothing, stay for the estimator to refuse."""
+
+    def is_loop(row: Any) -> bool:
+        shaped = isinstance(row, Sequence | np.ndarray) and len(row) in (4, 5)
+        return shaped and isinstance(row[0], Hashable) and isinstance(row[1], Hashable) and row[0] == row[1]
+
+    others = [row for row in rows if not is_loop(row)]
+    if len(others) in (0, len(rows)):
+        return rows, []
+    return others, [f"Skipped {counted(len(rows) - len(others), 'row')} between an item and itself."]
+
+
+def _known_options(function: str, options: dict[str, Any]) -> ReadOptions:
     if unknown := [name for name in options if name not in READING_KEYWORDS]:
         choices = listing(READING_KEYWORDS, len(READING_KEYWORDS))
-        raise InputError(f"read_order has no option {listing(unknown)}; choose from {choices}.")
-    return announce(read_source(path, ReadOptions(**options))).order
+        raise InputError(f"{function} has no option {listing(unknown)}; choose from {choices}.")
+    return ReadOptions(**options)
 
 
 def reading_options(keywords: dict[str, Any], allowance: dict[str, Any]) -> ReadOptions:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prefopt.bench.suite import Published
-from prefopt.io.tables.table import read_table
+from prefopt.io.tables.read import read_table
 from prefopt.questions.trial import Row
 
 ANSWERED = ("optimal", "feasible")

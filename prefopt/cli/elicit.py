@@ -110,7 +110,7 @@ def _exchange_files(
 ) -> None:
     from prefopt.elicitation.session.ledger import Undo
     from prefopt.io.elicitation.batch import new_answers, require_nothing_unread, write_batch
-    from prefopt.io.tables.table import read_table
+    from prefopt.io.tables.read import read_table
 
     table = read_table(source) if source else None
     if undo:

@@ -53,7 +53,7 @@ class Problem:
 
     @cached_property
     def _reward_table(self) -> "Table | None":
-        from prefopt.io.tables.table import read_table
+        from prefopt.io.tables.read import read_table
 
         return read_table(self.reward_file) if self.reward_file else None
 
@@ -135,7 +135,7 @@ class Problem:
     def _known(self, words: "Vocabulary", settings: "Settings") -> tuple["AnsweredPair", ...]:
         from prefopt.elicitation.session.engine import Engine
         from prefopt.io.elicitation.trajectory_text import read_answered
-        from prefopt.io.tables.table import read_table
+        from prefopt.io.tables.read import read_table
 
         if self.known is None:
             return ()

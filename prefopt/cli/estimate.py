@@ -5,19 +5,39 @@ from typing import Annotated
 
 import typer
 
-from prefopt.cli.options import AsJson, Columns, Labels, labels_in, names_in, option
+from prefopt.cli.options import (
+    AsJson,
+    Columns,
+    DecimalMark,
+    HeaderRow,
+    Labels,
+    Sheet,
+    Transpose,
+    Weight,
+    labels_in,
+    names_in,
+    option,
+)
 from prefopt.cli.terminal import finish, notice
 from prefopt.questions.estimate.present import present
 
 
 def estimate(
-    file: Annotated[Path, typer.Argument(metavar="VOTES", help="A table with the columns left, right and winner.")],
+    file: Annotated[Path, typer.Argument(metavar="VOTES", help="A table of votes, pairs, win counts or matches.")],
     trajectories: Annotated[
         bool, typer.Option("--trajectories", help="The items are 'state/action -> ...'; fit a Markov reward.")
     ] = False,
     confidence: Annotated[float, option("LEVEL", "The level of each interval. Default: 0.95.")] = 0.95,
-    sheet: Annotated[str | None, option("NAME", "The sheet of a workbook.")] = None,
-    header_row: Annotated[int | None, option("N", "The row that holds the column names.")] = None,
+    kind: Annotated[
+        str | None, option("LAYOUT", "The table's layout: votes, pairs, counts, matches or matrix.", "--as")
+    ] = None,
+    sheet: Sheet = None,
+    header_row: HeaderRow = None,
+    decimal: DecimalMark = None,
+    transpose: Transpose = False,
+    weight: Weight = None,
+    missing: Annotated[str | None, option("error|drop", "What to do about an empty winner or score.")] = None,
+    minimize: Annotated[str, option("X,Y", "Matches: the two scores, if the lower one wins.")] = "",
     columns: Columns = "",
     labels: Labels = "",
     as_json: AsJson = False,
@@ -25,7 +45,20 @@ def estimate(
     """Fit Bradley-Terry strengths, with intervals, to votes that are already in."""
     from prefopt.questions.estimate.answer import Options, estimate_record, read_log
 
-    log = read_log(file, Options(trajectories, sheet, header_row, names_in(columns), labels_in(labels)))
+    options = Options(
+        trajectories,
+        sheet=sheet,
+        header_row=header_row,
+        columns=names_in(columns),
+        labels=labels_in(labels),
+        kind=kind,
+        weight=weight,
+        missing=missing,
+        decimal=decimal,
+        transpose=transpose,
+        minimize=names_in(minimize),
+    )
+    log = read_log(file, options)
     for line in log.notices:
         notice(line)
     finish(estimate_record(log, confidence), as_json, present)

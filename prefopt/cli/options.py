@@ -25,8 +25,22 @@ def option(metavar: str, text: str, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=text, show_default=False)
 
 
-Columns = Annotated[str, option("A,B", "The criteria of scores; or BETTER,WORSE; or LEFT,RIGHT,WINNER.")]
+Columns = Annotated[
+    str,
+    option(
+        "A,B",
+        "The criteria, methods or ranked items; or BETTER,WORSE; LEFT,RIGHT,WINNER; A,B,X,Y for counts or matches.",
+    ),
+]
 Labels = Annotated[str, option("WORD=left,..", "Votes: what winners mean: left, right, tie or skip.")]
+Sheet = Annotated[str | None, option("NAME", "The sheet of a workbook.")]
+HeaderRow = Annotated[int | None, option("N", "The row that holds the column names, or 0 if none does.")]
+DecimalMark = Annotated[str | None, option(".|,", "The decimal mark, where it is ambiguous.")]
+Weight = Annotated[
+    str | None, option("COLUMN", "How many times each row counts, or none. Default: count, weight, freq or frequency.")
+]
+Transpose = Annotated[bool, typer.Option("--transpose", help="Swap rows and columns, or reverse a graph's arrows.")]
+_LAYOUTS = "The table's layout: pairs, votes, counts, matches, matrix, scores, samples, rankings or context."
 
 
 @dataclass
@@ -34,19 +48,23 @@ class Source:
     """The input file and how to read it."""
 
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A table, PrefLib rankings, a formal context or an instance.")
+        Path,
+        typer.Argument(metavar="FILE", help="A table, a graph, PrefLib rankings, a formal context or an instance."),
     ]
-    kind: Annotated[str | None, option("pairs|votes|scores", "What the table is, if not as guessed.", "--as")] = None
-    sheet: Annotated[str | None, option("NAME", "The sheet of a workbook.")] = None
-    header_row: Annotated[int | None, option("N", "The row that holds the column names.")] = None
-    decimal: Annotated[str | None, option(".|,", "The decimal mark, where it is ambiguous.")] = None
+    kind: Annotated[str | None, option("LAYOUT", _LAYOUTS, "--as")] = None
+    sheet: Sheet = None
+    header_row: HeaderRow = None
+    decimal: DecimalMark = None
+    transpose: Transpose = False
+    pivot: Annotated[str, option("NAME,VALUE", "A long table: the columns of metrics and of their values.")] = ""
+    weight: Weight = None
     cycles: Annotated[
         str, option("error|merge|repair", "Refuse a cycle (default), tie its items, or drop the least.")
     ] = "error"
     id: Annotated[str | None, option("COLUMN", "Scores: the column that names the rows.")] = None
     columns: Columns = ""
     minimize: Annotated[str, option("A,B", "Scores: the criteria where smaller is better.")] = ""
-    missing: Annotated[str, option("error|drop|worst", "Scores: what to do about an empty cell.")] = "error"
+    missing: Annotated[str, option("error|drop|worst", "What to do about an empty score or winner.")] = "error"
     group: Annotated[str | None, option("COLUMN", "Scores: make each group of rows a uniform lottery.")] = None
     rule: Annotated[str, option("NAME", "Votes: significant (default), majority or unanimous.")] = "significant"
     alpha: Annotated[float, option("LEVEL", "Votes: the level of the sign test. Default: 0.05.")] = 0.05
@@ -59,6 +77,7 @@ class Source:
 
         options = dataclasses.asdict(self)
         options.update(columns=names_in(self.columns), minimize=names_in(self.minimize), labels=labels_in(self.labels))
+        options.update(pivot=names_in(self.pivot))
         reading = read_source(options.pop("file"), reading_options(options, vars(effort)))
         for line in reading.notices:
             notice(line)
@@ -126,7 +145,7 @@ def require_writable(outputs: Sequence[Path | None], inputs: Sequence[Path | Non
 
 def labels_in(text: str) -> dict[str, str] | None:
     entries = [entry.rpartition("=") for entry in names_in(text)]
-    if not all(word for word, _, _ in entries):
+    if not all(sign for _, sign, _ in entries):
         raise InputError(f"--labels is {text!r}. Write it as WORD=left,WORD=right,WORD=tie,WORD=skip.")
     return {word.strip(): meaning.strip() for word, _, meaning in entries} or None
 

@@ -1,7 +1,7 @@
 """Which pairs have enough votes to be called, with a correction for testing many."""
 
 import numpy as np
-from scipy.special import bdtr
+from scipy.special import betainc
 
 from prefopt.order.poset import Bools, Ints
 
@@ -9,7 +9,8 @@ from prefopt.order.poset import Bools, Ints
 def significant(wins: Ints, losses: Ints, alpha: float, correction: str) -> Bools:
     """The family of tests is the pairs with a win on either side."""
     tested = np.flatnonzero(wins + losses)
-    chances = np.minimum(1, 2 * bdtr(np.minimum(wins, losses)[tested], (wins + losses)[tested], 0.5))
+    # This is the binomial's tail, in the form that holds for counts beyond 32 bits.
+    chances = np.minimum(1, 2 * betainc(np.maximum(wins, losses)[tested], np.minimum(wins, losses)[tested] + 1, 0.5))
     rising, count = np.argsort(chances, kind="stable"), len(tested)
     place = np.arange(1, count + 1)
     divisors = {"none": np.ones(count), "bonferroni": np.full(count, count), "holm": place[::-1], "bh": count / place}

@@ -25,7 +25,10 @@ def read_document(path: Path, kind: str, version: int, parse_float: Callable[[st
 
 
 def read_json(path: Path, parse_float: Callable[[str], Any]) -> Any:
+    return parse_json(path, read_text(path), parse_float)
 
+
+def parse_json(path: Path, text: str, parse_float: Callable[[str], Any]) -> Any:
     def distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(found := dict(pairs)) < len(pairs):
             keys = [key for key, _ in pairs]
@@ -33,7 +36,6 @@ def read_json(path: Path, parse_float: Callable[[str], Any]) -> Any:
             raise InputError(f"{path}: the key {twice!r} appears twice in one object. Remove or rename one.")
         return found
 
-    text = read_text(path)
     _require_shallow(path, text)
     try:
         return json.loads(text, parse_float=parse_float, parse_constant=str, object_pairs_hook=distinct)

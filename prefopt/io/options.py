@@ -1,7 +1,8 @@
 """How to read a file, and what reading it gave."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from prefopt.order.preorder import Preorder
 
 MEANINGS = ("left", "right", "tie", "skip")
 CHOICES: dict[str, tuple[str | None, ...]] = {
-    "kind": (None, "pairs", "votes", "scores"),
+    "kind": (None, "pairs", "votes", "scores", "counts", "matches", "matrix", "rankings", "samples", "context"),
     "cycles": ("error", "merge", "repair"),
     "rule": ("significant", "majority", "unanimous"),
     "correction": ("none", "bonferroni", "holm", "bh"),
@@ -39,6 +40,9 @@ class ReadOptions:
     alpha: float = 0.05
     correction: str = "none"
     labels: Mapping[str, str] | None = None
+    weight: str | None = None
+    pivot: Sequence[str] = ()
+    transpose: bool = False
     time_limit: float | None = 60
     threads: int | None = None
     seed: int = 0
@@ -50,21 +54,29 @@ class ReadOptions:
             raise InputError(f"alpha is {self.alpha!r}. Give a number between 0 and 1.")
         for word, meaning in (self.labels or {}).items():
             require_choice(f"The meaning of the label {word!r}", meaning, MEANINGS)
-        for name in ("columns", "minimize"):
+        for name in ("columns", "minimize", "pivot"):
             names = getattr(self, name)
-            object.__setattr__(self, name, (names,) if isinstance(names, str) else tuple(names))
+            object.__setattr__(self, name, (names,) if isinstance(names, str) else tuple(map(str, names)))
+        if len(self.pivot) not in (0, 2) or len(set(self.pivot)) == 1:
+            raise InputError("--pivot takes two columns: the one that names the metrics, and the one of their values.")
 
     def changed(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
         values = {option.name: (getattr(self, option.name), option.default) for option in fields(self)}
         return {name: value for name, (value, default) in values.items() if value != default}
 
+    def without_effect(self, effective: Collection[str]) -> list[str]:
+        """A notice for each option that was given in vain."""
+        idle = [name for name in self.changed() if name not in ("time_limit", "threads", "seed", *effective)]
+        return [f"--{name.replace('_', '-')} has no effect on this kind of file." for name in idle]
+
 
 @dataclass(frozen=True)
 class Reading:
     """An order, and in words how it came out of the file. `groups` lists each group's items.
 
-    `path` is None for what was given in memory.
+    `weights` says how many times each item counts in its group, unless all count once. `path` is None for what was
+    given in memory.
     """
 
     path: Path | None
@@ -76,6 +88,7 @@ class Reading:
     groups: dict[str, list[str]] = field(default_factory=dict)
     instance: Instance | None = None
     repair: dict[str, Any] | None = None
+    weights: dict[str, Fraction] = field(default_factory=dict)
 
     @property
     def name(self) -> str:

@@ -3,34 +3,27 @@
 import contextlib
 import dataclasses
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pandas as pd
 
-from prefopt.errors import InputError, PrefoptError
+from prefopt.errors import InputError, PrefoptError, listing
 from prefopt.files import PathLike
 from prefopt.io.options import Reading, ReadOptions
-from prefopt.io.orders import pairs, preflib, votes
+from prefopt.io.orders import context, preflib
 from prefopt.io.orders.comparisons import Repairer
-from prefopt.io.orders.context import read_context
-from prefopt.io.orders.scores import read_scores
-from prefopt.io.orders.vote_rules import order_votes
+from prefopt.io.orders.layouts.choose import count_layout, read_layout
+from prefopt.io.orders.tally import Votes
+from prefopt.io.tables import read as tables
 from prefopt.io.tables.frames import FRAME_NAME, frame_table
-from prefopt.io.tables.numbers import is_number
-from prefopt.io.tables.table import Table, read_table
-from prefopt.io.text import refusal
+from prefopt.io.tables.json_tables import is_own_document
+from prefopt.io.tables.table import Table
+from prefopt.io.text import read_text
 from prefopt.mdp.instance import Instance
 from prefopt.order.preorder import Preorder
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".xlsx", ".xlsm")
-_TABLE_OPTIONS = ("kind", "sheet", "header_row")
-_OPTIONS_OF = {
-    "pairs": (*_TABLE_OPTIONS, "cycles", "columns"),
-    "votes": (*_TABLE_OPTIONS, "cycles", "columns", "rule", "alpha", "correction", "labels"),
-    "scores": (*_TABLE_OPTIONS, "decimal", "id", "columns", "minimize", "missing", "group"),
-    "instance": ("cycles",),
-}
+_GRAPH_SUFFIXES = (".dot", ".gv", ".gml", ".graphml", ".d6")
 
 
 def read_instance(path: PathLike, *, cycles: str = "error") -> Instance:
@@ -43,19 +36,34 @@ def read_instance(path: PathLike, *, cycles: str = "error") -> Instance:
 
 def read_file(source: Path | pd.DataFrame, options: ReadOptions, repairer: Repairer) -> Reading:
     """Readers solve nothing, so `repairer` chooses what `cycles="repair"` drops."""
-    if isinstance(source, pd.DataFrame):
-        with _naming(FRAME_NAME):
-            reading = dataclasses.replace(_read_table(frame_table(source), options, repairer), path=None)
-    else:
-        with _naming(source):
-            reading = _dispatch(source, options, repairer)
-    for name in options.changed():
-        if name not in ("time_limit", "threads", "seed", *_OPTIONS_OF.get(reading.kind, ())):
-            reading.notices.append(f"--{name.replace('_', '-')} has no effect on this kind of file.")
-    reading.notices.extend(_lookalikes(reading.order))
-    if reading.kind in ("pairs", "votes", "scores"):
-        reading.notices.extend(_unlikely_labels(reading.order))
-    return reading
+    with _naming(FRAME_NAME if isinstance(source, pd.DataFrame) else source):
+        if isinstance(source, pd.DataFrame) or _is_table(source, options):
+            reading = read_layout(_table(source, options), options, repairer)
+            reading.notices.extend(_unlikely_labels(reading.order))
+        else:
+            reading = _read_other(source, options, repairer)
+    reading.notices.extend(_lookalikes(reading.order.items))
+    return dataclasses.replace(reading, path=None) if isinstance(source, pd.DataFrame) else reading
+
+
+def read_votes(source: Path | pd.DataFrame, options: ReadOptions) -> Votes:
+    """The votes in a table of any layout that holds them, counted by pair."""
+    with _naming(FRAME_NAME if isinstance(source, pd.DataFrame) else source):
+        if isinstance(source, Path) and source.suffix.lower() in (
+            *preflib.SUFFIXES,
+            *context.SUFFIXES,
+            *_GRAPH_SUFFIXES,
+        ):
+            raise InputError(f"{source}: this kind of file holds no votes between pairs. Give a table of votes.")
+        votes = count_layout(_table(source, options), options)
+    if not votes.is_whole:
+        votes.notices.append(
+            "Some counts are fractions. Unless they add up to the numbers of votes, the intervals are off."
+        )
+    if unmet := sorted(set(range(len(votes.items))) - set(votes.pairs.ravel().tolist())):
+        votes.notices.append(f"Left out {listing([votes.items[item] for item in unmet])}, with no vote that counts.")
+    votes.notices.extend(_lookalikes(votes.items))
+    return votes
 
 
 @contextlib.contextmanager
@@ -69,55 +77,47 @@ def _naming(path: Path) -> Iterator[None]:
         raise
 
 
-def _read_table(table: Table, options: ReadOptions, repairer: Repairer) -> Reading:
-    kind = options.kind or _guessed_kind(table, options)
-    if kind == "scores":
-        reading = read_scores(table, options)
-    else:
-        reading = (pairs.read_pairs if kind == "pairs" else order_votes)(table, options, repairer)
-    reading.notices[:0] = table.notices
-    return reading
+def _table(source: Path | pd.DataFrame, options: ReadOptions) -> Table:
+    if isinstance(source, pd.DataFrame):
+        return frame_table(source)
+    return tables.read_table(source, sheet=options.sheet, header_row=options.header_row)
 
 
-def _dispatch(path: Path, options: ReadOptions, repairer: Repairer) -> Reading:
+def _is_table(path: Path, options: ReadOptions) -> bool:
+    """`--as` makes a table of a file with any ending, unless it names what the ending says already."""
     suffix = path.suffix.lower()
-    if suffix in TABLE_SUFFIXES or options.kind is not None:
-        return _read_table(read_table(path, sheet=options.sheet, header_row=options.header_row), options, repairer)
-    if suffix in preflib.SUFFIXES:
-        return preflib.read_preflib(path, options)
-    if suffix == ".json":
+    if options.kind is None:
+        return suffix in tables.SUFFIXES and not (suffix == ".json" and is_own_document(read_text(path)))
+    return suffix not in {"rankings": preflib.SUFFIXES, "context": context.SUFFIXES}.get(options.kind, ())
+
+
+def _read_other(path: Path, options: ReadOptions, repairer: Repairer) -> Reading:
+    suffix, effective = path.suffix.lower(), ["kind"]
+    if suffix in _GRAPH_SUFFIXES:
+        from prefopt.io.orders.graphs import read_graph
+
+        reading, effective = read_graph(path, options, repairer), ["cycles", "transpose"]
+    elif suffix == ".json":
         from prefopt.io.instance.read import read_instance_file
 
-        return read_instance_file(path, options)
-    if suffix == ".cxt":
-        return read_context(path, options)
-    if suffix == ".wmd":
+        reading, effective = read_instance_file(path, options), ["cycles"]
+    elif suffix in preflib.SUFFIXES:
+        reading = preflib.read_preflib(path, options)
+    elif suffix in context.SUFFIXES:
+        reading = context.read_context(path, options)
+    elif suffix == ".wmd":
         raise InputError(
             f"{path}: a .wmd file is a weighted graph, such as donor compatibility, and holds no preference order. "
             f"Give PrefLib rankings ({' '.join(preflib.SUFFIXES)})."
         )
-    raise InputError(
-        f"{path}: cannot tell the kind of file from its ending. Give a table (.csv .tsv .txt .xlsx), "
-        f"PrefLib rankings ({' '.join(preflib.SUFFIXES)}), a formal context (.cxt) or an instance (.json)."
-    )
-
-
-def _guessed_kind(table: Table, options: ReadOptions) -> str:
-    """Votes come first: with both sides named, a 'winner' column is a verdict even beside a 'loser' column."""
-    if table.find_all(votes.LAYOUTS):
-        return "votes"
-    if table.find_all(pairs.LAYOUTS):
-        return "pairs"
-    sides = None if options.id or options.group else table.find_all([("left", "right"), ("model_a", "model_b")])
-    if sides and not any(is_number(cell) for side in sides for cell in side.values):
-        left, right = (side.name for side in sides)
-        raise refusal(
-            table.path,
-            table.header_row,
-            f"the columns {left!r} and {right!r} are those of votes, but none is named 'winner'. "
-            f"Give --as votes --columns {left},{right},WINNER, or --as scores.",
+    else:
+        raise InputError(
+            f"{path}: cannot tell the kind of file from its ending. Give a table (.csv .tsv .txt .xlsx .json .jsonl "
+            f".parquet), a graph ({' '.join(_GRAPH_SUFFIXES)}), PrefLib rankings ({' '.join(preflib.SUFFIXES)}), a "
+            "formal context (.cxt .ctx) or an instance (.json). For a table in text, give its layout with --as."
         )
-    return "scores"
+    reading.notices.extend(options.without_effect(effective))
+    return reading
 
 
 def _unlikely_labels(order: Preorder) -> list[str]:
@@ -130,10 +130,10 @@ def _unlikely_labels(order: Preorder) -> list[str]:
     return notices
 
 
-def _lookalikes(order: Preorder) -> list[str]:
+def _lookalikes(items: Iterable[object]) -> list[str]:
     """Labels stay as typed, but two that differ only in case or spacing are often one item typed twice."""
     first: dict[str, object] = {}
-    for item in order.items:
+    for item in items:
         label = str(item)
         key = " ".join(unicodedata.normalize("NFKC", label).split()).casefold()
         # Single letters often differ by case on purpose.

@@ -5,8 +5,8 @@ import math
 
 import pytest
 
-from prefopt.io.orders.votes import read_votes
-from prefopt.io.tables.table import read_table
+from prefopt.io.options import ReadOptions
+from prefopt.io.read import read_votes
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_each_spelling_of_a_winner(estimate, text):
 def test_votes_are_counted_by_pair_with_their_rows(tmp_path):
     path = tmp_path / "votes.csv"
     path.write_text("left,right,winner\nTiefling,elf,Tiefling\n\norc,elf,tie\nelf,Tiefling,left\norc,orc,tie\n")
-    votes = read_votes(read_table(path))
+    votes = read_votes(path, ReadOptions())
     assert votes.items == ["Tiefling", "elf", "orc"]
     assert votes.pairs.tolist() == [[0, 1], [1, 2]] and votes.counts.tolist() == [[1, 1, 0], [0, 0, 1]]
     assert votes.rows_of(0).tolist() == [2, 5] and "row 6" in votes.notices[0]

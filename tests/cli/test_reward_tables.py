@@ -11,7 +11,7 @@ from prefopt.cli.app import execute
 from prefopt.elicitation import reward_distance
 from prefopt.io.elicitation.trajectory_text import Vocabulary
 from prefopt.io.reward_table import read_reward, write_reward
-from prefopt.io.tables.table import read_table
+from prefopt.io.tables.read import read_table
 from prefopt.mdp.reward import Reward
 
 SIMULATE = "elicit --simulate saved.csv --method anytime --epsilon 0.05"

@@ -11,7 +11,8 @@ from prefopt.errors import InputError
 from prefopt.io.elicitation.trajectory_text import Vocabulary, read_comparisons
 from prefopt.io.reward_table import whole_numbers
 from prefopt.io.tables.by_item import write_csv
-from prefopt.io.tables.table import Table, read_table
+from prefopt.io.tables.read import read_table
+from prefopt.io.tables.table import Table
 from prefopt.mdp.steps import Trajectory
 
 MOST_ROWS = 50_000

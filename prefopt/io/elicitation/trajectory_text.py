@@ -8,7 +8,7 @@ from functools import cached_property
 from prefopt.elicitation.queries import Space
 from prefopt.elicitation.result import AnsweredPair
 from prefopt.errors import InputError, counted, listing
-from prefopt.io.orders.votes import vote_columns, vote_signs
+from prefopt.io.orders.layouts.votes import vote_columns, vote_signs
 from prefopt.io.tables.table import Column, Table
 from prefopt.mdp.steps import Trajectory
 

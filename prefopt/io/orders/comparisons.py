@@ -1,30 +1,40 @@
 """From a file's comparisons to an order, with what contradicts itself refused, merged or dropped."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from prefopt.errors import counted, listing
+from prefopt.errors import InputError, counted, listing
 from prefopt.io.options import ReadOptions
 from prefopt.order.pairs import ContradictionError
 from prefopt.order.poset import Bools, Ints
 from prefopt.order.preorder import Preorder, numbered_order, quotient_of
 
 _SHOWN = 12
+_MOST_PLACES = 6
 
 
 @dataclass(frozen=True, eq=False)
 class Stated:
-    """Comparison k puts `ends[k]` in the relation `signs[k]` (">", "=" or "?"), and is from `rows_of(k)`."""
+    """Comparison k puts `ends[k]` in the relation `signs[k]` (">", "=" or "?"), and is from `rows_of(k)`.
+
+    `unit` is what those numbers count in the file.
+    """
 
     labels: list[str]
     ends: Ints
     signs: np.ndarray
-    weights: Ints
+    weights: np.ndarray
     rows_of: Callable[[int], Ints]
+    unit: str = "row"
+
+    @property
+    def amounts(self) -> str:
+        strict, ties = (int(np.sum(self.signs == sign)) for sign in ">=")
+        return f"{counted(strict, 'preference')} and {counted(ties, 'tie')}"
 
     def order(self, kept: Bools | bool = True, *, merge_cycles: bool = False) -> Preorder:
         strict, ties, apart = (self.ends[kept & (self.signs == sign)] for sign in ">=?")
@@ -36,6 +46,15 @@ class Stated:
         return {"position": k} | facts | {"rows": self.rows_of(k).tolist()}
 
 
+def stated_arrows(labels: list[str], arrows: Ints, rows: Ints, unit: str = "row") -> Stated:
+    """From arrows that mean "at least as good as": a loop says nothing, and arrows both ways are one tie."""
+    start, end = arrows.T
+    mutual = np.isin(start * len(labels) + end, end * len(labels) + start)
+    kept = ~mutual | (start < end)
+    signs, kept_rows = np.where(mutual[kept], "=", ">"), rows[kept]
+    return Stated(labels, arrows[kept], signs, np.ones(len(signs), dtype=int), lambda k: kept_rows[[k]], unit)
+
+
 # Gives the positions of the comparisons to drop, and the `status`, `stopped` and `lower` of that choice.
 Repairer = Callable[[Stated, ReadOptions], tuple[list[int], dict[str, Any]]]
 
@@ -45,9 +64,11 @@ def settle(
 ) -> tuple[Preorder, list[str], dict[str, Any] | None]:
     """The order, notices on how it came about, and the repair if one was asked for."""
     if options.cycles == "repair":
+        stated, scaling = _in_whole_numbers(path, stated)
         dropped, repair = repairer(stated, options)
         repair |= {"upper": int(stated.weights[dropped].sum()), "dropped": list(map(stated.entry, dropped))}
-        return stated.order(~np.isin(np.arange(len(stated.signs)), dropped)), [_repair_notice(repair)], repair
+        order = stated.order(~np.isin(np.arange(len(stated.signs)), dropped))
+        return order, [*scaling, _repair_notice(repair, stated.unit)], repair
     try:
         order = stated.order(merge_cycles=options.cycles == "merge")
     except ContradictionError as error:
@@ -58,18 +79,32 @@ def settle(
     return order, [f"Merging cycles turned {counted(int(np.sum(better == worse)), 'preference')} into ties."], None
 
 
-def _repair_notice(repair: dict[str, Any]) -> str:
+def _in_whole_numbers(path: Path, stated: Stated) -> tuple[Stated, list[str]]:
+    """Repair proves its bound in integers, so decimal weights are multiplied up, with a notice."""
+    for places in range(_MOST_PLACES + 1):
+        scaled = stated.weights * 10**places
+        if np.allclose(scaled, scaled.round(), rtol=1e-12, atol=0) and scaled.sum() < 2**53:
+            notices = [f"For the repair, the weights were multiplied by {10**places:,}."] if places else []
+            return replace(stated, weights=scaled.round().astype(np.int64)), notices
+    raise InputError(
+        f"{path}: repair needs weights of at most {_MOST_PLACES} decimal places. Round them, or give --weight none."
+    )
+
+
+def _repair_notice(repair: dict[str, Any], unit: str) -> str:
     if not repair["dropped"]:
         return "There was nothing to repair."
     quality = "the least possible" if repair["status"] == "optimal" else f"the least is at least {repair['lower']:,}"
     top = f"Repair dropped {counted(len(repair['dropped']), 'comparison')} of weight {repair['upper']:,} ({quality}):"
-    return "\n".join([top, *_lines(repair["dropped"][:_SHOWN], len(repair["dropped"]), "; --json lists them all")])
+    return "\n".join(
+        [top, *_lines(repair["dropped"][:_SHOWN], len(repair["dropped"]), unit, "; --json lists them all")]
+    )
 
 
-def _lines(entries: list[dict[str, Any]], total: int, hint: str = "") -> list[str]:
+def _lines(entries: list[dict[str, Any]], total: int, unit: str, hint: str = "") -> list[str]:
     lines = [
         "  {} {}: {first!r} {relation} {second!r}".format(
-            "rows" if each["rows"][1:] else "row", listing(each["rows"], 5), **each
+            f"{unit}s" if each["rows"][1:] else unit, listing(each["rows"], 5), **each
         )
         for each in entries
     ]
@@ -86,7 +121,7 @@ def _with_rows(error: ContradictionError, path: Path, stated: Stated) -> Contrad
         problem, remedy = "a pair is declared incomparable, but other rows order or tie it", "Correct one of these rows"
     else:
         problem, remedy = "these comparisons form a cycle", "Correct one, tie each cycle's items with --cycles merge"
-    lines = [f"{path}: {problem}:", *_lines(entries, len(error.comparisons))]
+    lines = [f"{path}: {problem}:", *_lines(entries, len(error.comparisons), stated.unit)]
     return ContradictionError(
         "\n".join([*lines, f"{remedy}, or drop the fewest with --cycles repair."]), error.comparisons
     )

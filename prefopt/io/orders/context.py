@@ -1,4 +1,4 @@
-"""Formal contexts in Burmeister's .cxt format."""
+"""Formal contexts in Burmeister's format (.cxt, .ctx)."""
 
 import re
 from pathlib import Path
@@ -8,17 +8,20 @@ import pandas as pd
 
 from prefopt.errors import InputError, counted, listing
 from prefopt.io.options import Reading, ReadOptions
-from prefopt.io.text import read_text, refusal
+from prefopt.io.text import decode, refusal
 from prefopt.order.preorder import Preorder
+
+SUFFIXES = (".cxt", ".ctx")
 
 _SIZE = re.compile("[0-9]{1,9}")
 
 
 def read_context(path: Path, options: ReadOptions) -> Reading:
-    raw = [line.strip() for line in read_text(path).split("\n")]
+    text, encoding = decode(path)
+    raw = [line.strip() for line in text.split("\n")]
     lines = [(number, line) for number, line in enumerate(raw, 1) if line and not line.startswith("#")]
     if not lines or lines[0][1].upper() != "B":
-        raise refusal(path, lines[0][0] if lines else 1, "a .cxt file starts with the line 'B'. Add it.", "line")
+        raise refusal(path, lines[0][0] if lines else 1, "a formal context starts with the line 'B'. Add it.", "line")
     # The title is optional, and it and the first names may be numbers, so the length of the file settles the layout.
     layouts = [
         (start, int(lines[start][1]), int(lines[start + 1][1]))
@@ -47,8 +50,13 @@ def read_context(path: Path, options: ReadOptions) -> Reading:
             raise refusal(path, number, message, "line")
         crosses.append([mark != "." for mark in line])
     table = pd.DataFrame(np.array(crosses, dtype=bool).reshape(objects, attributes), columns=names)
+    return context_reading(path, options, table, encoding)
+
+
+def context_reading(path: Path, options: ReadOptions, table: pd.DataFrame, encoding: str = "") -> Reading:
+    objects, attributes = table.shape
     summary = (
         f"a formal context of {counted(objects, 'object')} and {counted(attributes, 'attribute')}; "
-        "the items are its concepts, named by their attributes, and the more general is better"
+        f"the items are its concepts, named by their attributes, and the more general is better{encoding}"
     )
     return Reading(path, options, "context", summary, Preorder.from_context(table))

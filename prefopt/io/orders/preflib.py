@@ -10,13 +10,13 @@ from pathlib import Path
 
 from prefopt.errors import InputError, counted
 from prefopt.io.options import Reading, ReadOptions
-from prefopt.io.text import read_text, refusal
+from prefopt.io.text import decode, refusal
 from prefopt.order.preorder import Preorder
 
 SUFFIXES = (".soc", ".soi", ".toc", ".toi", ".cat")
 
 _ENTRY = r"(?:[0-9]{1,9}|\{(?:[0-9]{1,9}(?:,[0-9]{1,9})*)?\})"
-_BALLOT = re.compile(rf"([0-9]{{1,18}})[:,]((?:{_ENTRY}(?:,{_ENTRY})*)?)")
+_BALLOT = re.compile(rf"([0-9]{{1,18}})[:,]((?:{_ENTRY}(?:,{_ENTRY})*)?),?")
 _NAME = re.compile(r"#\s*ALTERNATIVE NAME\s+([0-9]{1,9})\s*:(.*)", re.IGNORECASE)
 _COUNT = re.compile(r"#\s*NUMBER (ALTERNATIVES|VOTERS)\s*:\s*([0-9]{1,18})", re.IGNORECASE)
 
@@ -30,7 +30,8 @@ class _Header:
 
 
 def read_preflib(path: Path, options: ReadOptions) -> Reading:
-    lines = [(number, line.strip()) for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip()]
+    text, encoding = decode(path)
+    lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     old_layout = bool(lines) and not lines[0][1].startswith("#")
     header, ballots = _old_header(path, lines) if old_layout else _current_header(path, lines)
     notices: list[str] = []
@@ -54,7 +55,7 @@ def read_preflib(path: Path, options: ReadOptions) -> Reading:
         notices.append(f"{partial:,} of the {voters:,} rankings leave items out; those count as tied last.")
     summary = (
         f"PrefLib rankings of {counted(len(labels), 'item')} by {counted(voters, 'voter')}; "
-        "one item is at least as good as another when every voter ranks it so"
+        f"one item is at least as good as another when every voter ranks it so{encoding}"
     )
     return Reading(path, options, "rankings", summary, Preorder.from_rankings(rankings, items=labels.values()), notices)
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from prefopt.errors import counted
+from prefopt.errors import InputError, counted
 from prefopt.estimation.sign_test import significant
 from prefopt.io.options import Reading, ReadOptions
 from prefopt.io.orders.comparisons import Repairer, Stated, settle
-from prefopt.io.orders.votes import read_votes
+from prefopt.io.orders.tally import Votes
 from prefopt.io.tables.table import Table
 from prefopt.order.preorder import with_undecided
 
@@ -18,10 +18,22 @@ _CORRECTIONS = {
 }
 
 
-def order_votes(table: Table, options: ReadOptions, repairer: Repairer) -> Reading:
-    votes = read_votes(table, options.columns, options.labels)
+def has_rule(options: ReadOptions) -> bool:
+    """Whether the user said how to decide between votes."""
+    return not {"rule", "alpha", "correction"}.isdisjoint(options.changed())
+
+
+def order_votes(table: Table, votes: Votes, options: ReadOptions, repairer: Repairer) -> Reading:
     wins, losses, _ = votes.counts.T
+    if not votes.is_whole:
+        # Weights of 0.1 and 0.2 against one of 0.3 are a draw, whatever their last bits.
+        losses = np.where(np.isclose(wins, losses, rtol=1e-12, atol=0), wins, losses)
     if options.rule == "significant":
+        if not votes.is_whole:
+            raise InputError(
+                f"{table.path}: this is {votes.summary}, but not in whole numbers, and a sign test needs counts. "
+                "Give --rule majority, or the numbers of votes."
+            )
         decided = significant(wins, losses, options.alpha, options.correction)
         rule = f"a two-sided sign test at {options.alpha:g} with {_CORRECTIONS[options.correction]}"
     elif options.rule == "majority":
@@ -39,5 +51,7 @@ def order_votes(table: Table, options: ReadOptions, repairer: Repairer) -> Readi
         f"{votes.summary}; the rule {options.rule!r} ({rule}, ties left out) decides {len(chosen):,} of the "
         f"{counted(len(votes.pairs), 'pair')} that met"
     )
+    if options.rule == "significant" and not len(chosen) and (wins != losses).any():
+        notices.append("No pair has enough votes to pass the test. --rule majority goes by the wins alone.")
     order = with_undecided(order, votes.pairs)
     return Reading(table.path, options, "votes", summary, order, votes.notices + notices, repair=repair)

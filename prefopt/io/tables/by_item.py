@@ -6,10 +6,10 @@ import pandas as pd
 
 from prefopt.errors import listing
 from prefopt.files import PathLike, replacing
-from prefopt.io.options import ReadOptions
-from prefopt.io.orders.scores import naming_column, row_names
+from prefopt.io.orders.layouts.criteria import first_names, row_names
 from prefopt.io.tables.numbers import is_number, parse_columns
-from prefopt.io.tables.table import Table, read_table
+from prefopt.io.tables.read import read_table
+from prefopt.io.tables.table import Table
 from prefopt.io.text import refusal
 from prefopt.mdp.probability import Distribution, as_distribution
 from prefopt.order.preorder import Preorder
@@ -38,8 +38,7 @@ def write_csv(frame: pd.DataFrame, path: PathLike, *, index: bool = True, float_
 def read_by_item(path: Path, order: Preorder, decimal: str | None = None) -> tuple[Table, pd.DataFrame]:
     """Exact numbers, indexed by item, in the file's order of rows. An empty cell is None."""
     table = read_table(path)
-    names = naming_column(table, ReadOptions(header_row=table.header_row))
-    assert names is not None
+    names = first_names(table)
     columns = [table.require(column.name) for column in table.columns if column.name and column is not names]
     if not columns:
         raise refusal(path, table.header_row, "there is only one column. Put items first, and numbers beside them.")

@@ -1,27 +1,64 @@
-"""A DataFrame as a table, so that it is read as the same data in a file would be."""
+"""DataFrames and Parquet files as tables, so that they are read as the same data in a CSV file would be."""
 
+import io
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from prefopt.errors import InputError
-from prefopt.io.tables.table import Column, Table
+from prefopt import limits
+from prefopt.errors import InputError, PrefoptError
+from prefopt.io.tables.table import Column, Table, column_name
+from prefopt.io.text import read_bytes
 
 # What messages call a table that has no file.
 FRAME_NAME = Path("DataFrame")
 
 
-def frame_table(frame: pd.DataFrame) -> Table:
-    """The index is the first column. Rows are numbered by position, from 0 as in `iloc`."""
+def frame_table(frame: pd.DataFrame, path: Path = FRAME_NAME) -> Table:
+    """The levels of the index are the first columns. Rows are numbered by position, from 0 as in `iloc`."""
     if frame.empty:
-        raise InputError("the table is empty. Give at least one row and one column.")
-    named = [(frame.index.name or "", frame.index.to_flat_index().to_series()), *frame.items()]
-    columns = [Column(str(name).strip(), _cells(values)) for name, values in named]
-    return Table(FRAME_NAME, columns, np.arange(len(frame)), header_row=0, separator="")
+        raise InputError(f"{path}: the table is empty. Give at least one row and one column.")
+    limits.TABLE_CELLS.require(frame.size, f"{path} has")
+    index = frame.index
+    if None in index.names:
+        named = [("", index.to_flat_index())]
+    else:
+        # set_index(drop=False) leaves the same column in both places.
+        named = [(name, index.get_level_values(k)) for k, name in enumerate(index.names) if name not in list(frame)]
+    columns = [Column(_name(name), _cells(values)) for name, values in [*named, *frame.items()]]
+    if len(columns) > 1 and not columns[0].name and not columns[1].name:
+        # This is the index that the frame had before it was saved as CSV and read again.
+        del columns[0]
+    return Table(path, columns, np.arange(len(frame)), header_row=0, separator="")
 
 
-def _cells(values: pd.Series) -> np.ndarray:
-    cells = np.array(list(map(str, values.tolist())), dtype=object)
-    cells[values.isna().to_numpy()] = ""
+def read_parquet(path: Path) -> Table:
+    try:
+        from pyarrow import parquet
+    except ImportError:
+        raise InputError(f"{path}: reading Parquet needs pyarrow. Install it with: pip install pyarrow") from None
+    try:
+        file = parquet.ParquetFile(io.BytesIO(read_bytes(path)))
+        limits.TABLE_CELLS.require(file.metadata.num_rows * file.metadata.num_columns, f"{path} has")
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        limits.FILE_BYTES.require(sum(group.total_byte_size for group in groups), f"{path} unpacks to")
+        frame = file.read().to_pandas(integer_object_nulls=True)
+    except PrefoptError:
+        raise
+    # A damaged file fails in Arrow, or in pandas if the damage is to the description of the frame.
+    except Exception as error:
+        raise InputError(f"{path}: this is not a readable Parquet file ({error}). Save it again.") from error
+    return frame_table(frame, path)
+
+
+def _name(name: object) -> str:
+    return column_name(" ".join(map(str, name)) if isinstance(name, tuple) else str(name))
+
+
+def _cells(values: pd.Series | pd.Index) -> np.ndarray:
+    # Printing an array would cut a long one short, and make different cells equal.
+    plain = (value.tolist() if isinstance(value, np.ndarray) else value for value in values.tolist())
+    cells = np.array(list(map(str, plain)), dtype=object)
+    cells[np.asarray(values.isna())] = ""
     return cells

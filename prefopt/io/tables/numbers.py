@@ -8,6 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from prefopt.io.tables.table import Column, Table
+from prefopt.order.poset import Floats
 
 Number = Decimal | Fraction
 
@@ -36,6 +37,25 @@ def is_missing(cell: str) -> bool:
 
 def parse_columns(table: Table, columns: Sequence[Column], decimal: str | None) -> list[np.ndarray]:
     """For each column, an array of exact numbers, with None where a cell is empty or says that it is missing."""
+    parsed = _parse_values(table, columns, decimal)
+    return [numbers[column.codes] for column, numbers in zip(columns, parsed, strict=True)]
+
+
+def parse_floats(table: Table, columns: Sequence[Column], decimal: str | None) -> Floats:
+    """As `parse_columns`, in one array with a column for each, and with NaN for what is missing."""
+    parsed = _parse_values(table, columns, decimal)
+    floats = [np.array([_nearest_float(number) for number in numbers]) for numbers in parsed]
+    return np.column_stack([numbers[column.codes] for column, numbers in zip(columns, floats, strict=True)])
+
+
+def _nearest_float(number: Number | None) -> float:
+    if isinstance(number, Fraction):
+        number = Decimal(number.numerator) / number.denominator
+    return np.nan if number is None else float(number)
+
+
+def _parse_values(table: Table, columns: Sequence[Column], decimal: str | None) -> list[np.ndarray]:
+    """The numbers of each column's distinct values."""
     readings = [[_readings(value) for value in column.values] for column in columns]
     shown = [{mark for ways in cells if len(ways) == 1 for mark in ways} for cells in readings]
     everywhere = set().union(*shown)
@@ -61,7 +81,7 @@ def parse_columns(table: Table, columns: Sequence[Column], decimal: str | None) 
                 problem = _problem(cell, column.name, ways, decimal)
                 raise table.error(column.first_row_of(code), problem)
         _require_one_unit(table, column, numbers)
-        parsed.append(np.array(numbers, dtype=object)[column.codes])
+        parsed.append(np.array(numbers, dtype=object))
     return parsed
 
 

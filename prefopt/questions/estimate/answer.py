@@ -9,11 +9,13 @@ from typing import Any
 from prefopt.errors import InputError, counted
 from prefopt.estimation.solve import estimate_reward, estimate_strengths
 from prefopt.io.elicitation.trajectory_text import Vocabulary, read_answered
-from prefopt.io.orders.votes import read_votes
-from prefopt.io.tables.table import read_table
+from prefopt.io.options import ReadOptions
+from prefopt.io.read import read_votes
+from prefopt.io.tables.read import read_table
 from prefopt.questions.estimate import QUESTION
 from prefopt.questions.solution import digest
 from prefopt.records import Record
+from prefopt.sources import READING_KEYWORDS
 
 _COUNTS_OF_SIGN = {1: (1, 0, 0), -1: (0, 1, 0), 0: (0, 0, 1)}
 
@@ -25,6 +27,17 @@ class Options:
     header_row: int | None = None
     columns: Sequence[str] = ()
     labels: Mapping[str, str] | None = None
+    kind: str | None = None
+    weight: str | None = None
+    missing: str | None = None
+    decimal: str | None = None
+    transpose: bool = False
+    minimize: Sequence[str] = ()
+
+    @property
+    def reading(self) -> ReadOptions:
+        given = {name: value for name, value in vars(self).items() if name in READING_KEYWORDS and value is not None}
+        return ReadOptions(**given)
 
 
 @dataclass(frozen=True)
@@ -40,16 +53,15 @@ class Log:
 
 
 def read_log(path: Path, options: Options) -> Log:
-    table = read_table(path, sheet=options.sheet, header_row=options.header_row)
     if not options.trajectories:
-        votes = read_votes(table, options.columns, options.labels)
-        counts = zip(votes.pairs.tolist(), votes.counts.tolist(), strict=True)
-        rows = [(votes.items[first], votes.items[second], *count) for (first, second), count in counts]
-        return Log(path, options, rows, votes.summary, table.notices + votes.notices)
-    if options.columns or options.labels:
+        votes = read_votes(path, options.reading)
+        return Log(path, options, votes.as_rows(), votes.summary, votes.notices)
+    if options.reading.changed().keys() - {"sheet", "header_row"}:
         raise InputError(
-            "--columns and --labels do not go with --trajectories. Name the columns left, right and winner."
+            "Of the reading options, only --sheet and --header-row go with --trajectories. "
+            "Name the columns left, right and winner."
         )
+    table = read_table(path, sheet=options.sheet, header_row=options.header_row)
     words = Vocabulary.seen_in(table)
     comparisons, notices = read_answered(table, words)
     rows = [(first, second, *_COUNTS_OF_SIGN[sign]) for first, second, sign in comparisons.values()]
@@ -58,7 +70,9 @@ def read_log(path: Path, options: Options) -> Log:
 
 
 def estimate_record(log: Log, confidence: float) -> Record:
-    options = {name: value for name, value in dataclasses.asdict(log.options).items() if value}
+    options = {
+        name: value for name, value in dataclasses.asdict(log.options).items() if value
+    } | log.options.reading.changed()
     source = {"file": str(log.path), "sha256": digest(log.path), "summary": log.summary, "options": options}
     record = {"format": QUESTION.format, "version": 1, "input": source, "confidence": confidence}
     if log.words is None:

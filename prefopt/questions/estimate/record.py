@@ -13,6 +13,12 @@ class SavedOptions(SavedRecord):
     header_row: int | None = None
     columns: list[str] = Field(default_factory=list)
     labels: dict[str, str] | None = None
+    kind: str | None = None
+    weight: str | None = None
+    missing: str | None = None
+    decimal: str | None = None
+    transpose: bool = False
+    minimize: list[str] = Field(default_factory=list)
 
 
 class SavedInput(SavedRecord):

@@ -1,0 +1,73 @@
+"""A column for each method, holding its score in each run."""
+
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+
+from prefopt.errors import InputError, counted
+from prefopt.io.options import Reading, ReadOptions
+from prefopt.io.orders.layouts.criteria import is_measure, require_header
+from prefopt.io.orders.layouts.fit import Fit, Grade
+from prefopt.io.orders.layouts.weights import left_out, read_weights, weight_column
+from prefopt.io.tables.numbers import parse_columns
+from prefopt.io.tables.roles import content_columns, has_numbers, is_counter, is_text
+from prefopt.io.tables.table import Column, Table, words_in
+from prefopt.io.text import refusal
+from prefopt.order.preorder import Preorder
+
+_TRIALS = frozenset(["dataset", "datasets", "task", "instance", "problem", "benchmark", "env", "environment", "game"])
+
+
+def fit(table: Table, options: ReadOptions) -> Fit | None:
+    content = content_columns(table)
+    if not table.headed or any(is_text(column) and not _names_trials(column) for column in content[:1]):
+        return None
+    methods = [column for column in content if has_numbers(column) and not _names_trials(column)]
+    if len(methods) < 2 or any(map(is_measure, methods)):
+        return None
+    return Fit(Grade.POSSIBLE, "each column holds one method's runs", "--as samples")
+
+
+def read_samples(table: Table, options: ReadOptions) -> Reading:
+    """Each run is an item, and each method a group. Methods may differ in their numbers of runs."""
+    require_header(table, options)
+    methods = _methods(table, options)
+    weights = read_weights(table, options, methods)
+    minimized = set(methods) if list(options.minimize) == ["all"] else set(map(table.require, options.minimize))
+    if minimized and minimized != set(methods):
+        raise InputError(f"{table.path}: the methods share one scale. If smaller is better, give --minimize all.")
+    scores, masses = dict[str, object](), dict[str, Fraction]()
+    groups, empty = {}, 0
+    for method, values in zip(methods, parse_columns(table, methods, options.decimal), strict=True):
+        rows = np.flatnonzero(pd.notna(values) & (weights.values > 0))
+        if not len(rows):
+            raise refusal(table.path, table.header_row, f"{method.name!r} has no runs. Leave it out with --columns.")
+        labels = groups[method.name] = [f"{method.name}, row {row}" for row in table.rows[rows]]
+        scores.update(zip(labels, values[rows], strict=True))
+        if weights.column:
+            masses.update(zip(labels, weights.exact(rows), strict=True))
+        empty += int(pd.isna(values).sum())
+    order = Preorder.from_scores(pd.Series(scores, dtype=object, name=0), minimize=[0] if minimized else [])
+    notices = left_out(table, methods, weights)
+    if empty:
+        notices.append(f"Skipped {counted(empty, 'empty cell')}, so some methods have fewer runs.")
+    summary = (
+        f"{counted(len(order), 'run')} of {counted(len(methods), 'method')}, with a column for each{weights.summary}; "
+        f"{'smaller' if minimized else 'larger'} is better"
+    )
+    return Reading(table.path, options, "samples", summary, order, notices, groups, weights=masses)
+
+
+def _names_trials(column: Column) -> bool:
+    return is_counter(column) or not _TRIALS.isdisjoint(words_in(column.name))
+
+
+def _methods(table: Table, options: ReadOptions) -> list[Column]:
+    if options.columns:
+        return list(dict.fromkeys(map(table.require, options.columns)))
+    taken = weight_column(table, options), options.id and table.require(options.id)
+    free = [column for column in table.columns if column not in taken and not _names_trials(column)]
+    if not (methods := [table.require(column.name) for column in free if has_numbers(column)]):
+        raise refusal(table.path, table.header_row, "no column holds a method's scores. Name them with --columns.")
+    return methods

@@ -1,0 +1,157 @@
+"""Score tables: a row per item and a column per criterion."""
+
+import math
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+
+from prefopt.errors import InputError, counted, listing
+from prefopt.io.options import Reading, ReadOptions
+from prefopt.io.orders.layouts.criteria import find_criteria, naming_column, row_names
+from prefopt.io.orders.layouts.fit import Fit, Grade, typed
+from prefopt.io.orders.layouts.weights import Weights, read_weights
+from prefopt.io.tables.numbers import is_number, parse_columns
+from prefopt.io.tables.roles import has_numbers, is_counter
+from prefopt.io.tables.table import Column, Table, folded
+from prefopt.order.poset import Bools
+from prefopt.order.preorder import Preorder
+
+_SUMMARY_ROWS = frozenset(["total", "totals", "grandtotal", "sum", "average", "avg", "mean"])
+# These name real items too often for a notice, so only their numbers give them away.
+_MARGIN_ROWS = frozenset(["all", "overall"])
+_HEADS_CRITERIA = frozenset(["metric", "metrics", "criterion", "criteria", "measure", "indicator"])
+
+
+def fit(table: Table, options: ReadOptions) -> Fit | None:
+    meaning = "each row is an item and each column a criterion"
+    numbers = bool(options.columns) and all(has_numbers(table.require(name)) for name in options.columns)
+    minimized = bool(options.minimize) and (numbers or not options.columns)
+    if options.id or options.group or options.pivot or numbers or minimized:
+        return Fit(Grade.STATED, meaning, "--as scores")
+    scored = any(any(map(is_number, column.values)) for column in table.columns if column.name)
+    return Fit(Grade.USUAL, meaning, "--as scores") if scored else None
+
+
+def read_scores(table: Table, options: ReadOptions) -> Reading:
+    notices: list[str] = []
+    group = None if options.group is None else table.require(options.group)
+    names = naming_column(table, options, group, notices)
+    minimized = [table.require(name) for name in options.minimize]
+    weights = _weights(table, options, group, notices)
+    criteria = find_criteria(table, options, [names, group, weights.column], notices)
+    if strays := [column.name for column in minimized if column not in criteria]:
+        raise InputError(f"{table.path}: --minimize names {listing(strays)}, which is not among the criteria.")
+
+    if names is not None and (group is None or options.id is not None):
+        labels = row_names(table, names, _remedy_for_repeats(table, options, names))
+        if folded(names.name) in _HEADS_CRITERIA:
+            notices.append("Each row was read as an item. If the items are in the columns, give --transpose.")
+    else:
+        labels = np.array([f"row {row}" for row in table.rows], dtype=object)
+        if names is not None and names.name and names not in criteria:
+            notices.append(
+                f"Ignored the column {names.name!r}, which tells runs apart. --columns can make it a criterion."
+            )
+    scores = parse_columns(table, criteria, options.decimal)
+    _refuse_totals(table, labels, scores, notices)
+    kept = _settle_missing(table, options, labels, criteria, scores, minimized, notices) & (weights.values > 0)
+    frame = pd.DataFrame({position: column[kept] for position, column in enumerate(scores)}, index=labels[kept])
+    order = Preorder.from_scores(frame, minimize=[criteria.index(column) for column in minimized])
+
+    groups: dict[str, list[str]] = {}
+    if group is not None:
+        group.require_filled(table, "Name its group.")
+        for name, label in zip(group.cells[kept], labels[kept], strict=True):
+            groups.setdefault(name, []).append(label)
+    masses = dict(zip(labels[kept], weights.exact(np.flatnonzero(kept)), strict=True)) if weights.column else {}
+    directions = [
+        f"{word} is better in {listing(chosen, 12)}"
+        for word, flag in (("larger", False), ("smaller", True))
+        if (chosen := [column.name for column in criteria if (column in minimized) == flag])
+    ]
+    naming = f"grouped by {group.name!r}" if group else f"named by {names.name!r}" if names and names.name else ""
+    summary = f"a score table of {counted(len(order), 'row')} {naming}".rstrip() + weights.summary
+    summary += f", in Pareto order; {'; '.join(directions)}"
+    return Reading(table.path, options, "scores", summary, order, notices, groups, weights=masses)
+
+
+def _weights(table: Table, options: ReadOptions, group: Column | None, notices: list[str]) -> Weights:
+    """Only in a group can a row count more than once. Elsewhere a column named `weight` is a criterion."""
+    if group is None:
+        if options.weight not in (None, "none"):
+            raise InputError(f"{table.path}: --weight says how often a row counts in its group. Give --group too.")
+        return Weights(None, np.ones(len(table)))
+    taken = [group, *(table.require(name) for name in (*options.columns, *options.minimize))]
+    measures = [
+        column for column in table.columns if column is not group and has_numbers(column) and not is_counter(column)
+    ]
+    if len(measures) == 1:
+        taken += measures
+    weights = read_weights(table, options, taken)
+    if weights.column and options.weight is None:
+        notices.append(f"Each row counts {weights.column.name!r} times. If that is a criterion, give --weight none.")
+    return weights
+
+
+def _remedy_for_repeats(table: Table, options: ReadOptions, names: Column) -> str:
+    remedy = "Give each row its own name, or choose the naming column with --id."
+    if options.group is None and names.name:
+        remedy += f" If the rows are runs of each {names.name}, give --group {typed([names])}."
+    if has_numbers(names) and names.name:
+        remedy += (
+            f" If this is a criterion, give --columns {typed(each for each in table.columns if has_numbers(each))}."
+        )
+    return remedy
+
+
+def _refuse_totals(table: Table, labels: np.ndarray, scores: list[np.ndarray], notices: list[str]) -> None:
+    """A row of totals may come first, last, or before other statistics."""
+    for row, label in enumerate(labels):
+        named = folded(label) in _SUMMARY_ROWS
+        if named or folded(label) in _MARGIN_ROWS:
+            places = np.arange(row + 1) if row else np.roll(np.arange(len(labels)), -1)
+            agreeing = [_sums_up(column[places]) for column in scores]
+            if all(agreeing) or (named and row == len(labels) - 1 and any(agreeing)):
+                raise table.error(row, f"{label!r} sums up the other rows, and is no item. Delete it.")
+        if named:
+            notices.append(f"Row {table.rows[row]}, {label!r}, was read as an item. Delete it if it sums up others.")
+
+
+def _sums_up(column: np.ndarray) -> bool:
+    """Whether the last number is the total or the mean of two or more above it."""
+    *above, last = (math.nan if value is None or abs(value) > 1e300 else float(value) for value in column)
+    return len(set(above)) > 1 and any(
+        math.isclose(last, sum(above) / count, rel_tol=1e-3) for count in (1, len(above))
+    )
+
+
+def _settle_missing(
+    table: Table,
+    options: ReadOptions,
+    labels: np.ndarray,
+    criteria: list[Column],
+    scores: list[np.ndarray],
+    minimized: list[Column],
+    notices: list[str],
+) -> Bools:
+    """Which rows stay. Under `missing="worst"` the gaps in `scores` are filled."""
+    gaps = np.column_stack([pd.isna(column) for column in scores])
+    incomplete = np.asarray(gaps.any(axis=1))
+    if incomplete.any() and options.missing == "error":
+        row, position = np.argwhere(gaps)[0]
+        raise table.error(
+            row,
+            f"{labels[row]!r} has no score under {criteria[position].name!r}. Fill it in, or use --missing drop "
+            "to leave such rows out or --missing worst to rank such cells last.",
+        )
+    if incomplete.any() and options.missing == "drop":
+        if incomplete.all():
+            raise InputError(f"{table.path}: every row has an empty cell. Use --missing worst, or fewer --columns.")
+        notices.append(f"Dropped {counted(incomplete.sum(), 'row')} with empty cells: {listing(labels[incomplete])}.")
+        return ~incomplete
+    if incomplete.any():
+        for column, values, gap in zip(criteria, scores, gaps.T, strict=True):
+            values[gap] = Decimal("inf" if column in minimized else "-inf")
+        notices.append(f"Ranked {counted(gaps.sum(), 'empty cell')} last in their columns.")
+    return np.ones(len(table), dtype=bool)
