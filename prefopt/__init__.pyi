@@ -1,8 +1,10 @@
+from . import generators as generators
 from .api import solve as solve
 from .api import verify as verify
 from .backends.outcome import Outcome as Outcome
 from .dimension.approximate.result import ApproximateUtility as ApproximateUtility
 from .dimension.approximate.solve import approximate_utility as approximate_utility
+from .dimension.approximate.solve import approximation_model as approximation_model
 from .dimension.explain import DimensionExplanation as DimensionExplanation
 from .dimension.explain import explain_dimension as explain_dimension
 from .dimension.result import DimensionResult as DimensionResult
@@ -45,6 +47,7 @@ from .order.utilities import check_utility as check_utility
 from .questions.audit import Verification as Verification
 from .questions.solution import Solution as Solution
 from .repair.result import RepairResult as RepairResult
+from .repair.solve import repair_model as repair_model
 from .repair.solve import repair_order as repair_order
 from .reward.fit.result import RewardResult as RewardResult
 from .reward.fit.solve import fit_reward as fit_reward
@@ -52,6 +55,7 @@ from .reward.fit.solve import reward_model as reward_model
 from .reward.induced import induced_policy as induced_policy
 from .reward.markov.result import MarkovResult as MarkovResult
 from .reward.markov.solve import markov_dimension as markov_dimension
+from .reward.markov.solve import markov_model as markov_model
 from .sources import estimate_strengths as estimate_strengths
 from .sources import read_order as read_order
 from .status import Progress as Progress

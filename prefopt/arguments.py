@@ -27,6 +27,13 @@ def real(name: str, value: Any, low: float, high: float) -> float:
     raise InputError(f"{name} is {value!r}; give a number from {low:g} to {high:g}.")
 
 
+def numbered(noun: str, value: Any, count: int) -> int:
+    """One of 0..count-1, such as the number of an objective."""
+    if value not in range(count):
+        raise InputError(f"There is no {noun} {value!r}; they run from 0 to {count - 1}.")
+    return int(value)
+
+
 def chance(name: str, value: Any) -> float:
     if _is_number(value) and 1e-100 <= value < 1:
         return float(value)

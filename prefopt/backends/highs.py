@@ -8,7 +8,7 @@ import math
 import os
 import threading
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TextIO
 
 import highspy
 import numpy as np
@@ -18,7 +18,7 @@ from prefopt.backends.outcome import Outcome
 from prefopt.backends.run import Run
 from prefopt.backends.solver import DEFAULT_TUNING, Algorithm, Arrays, Capability, OnBound, Solution, Solver, Tuning
 from prefopt.errors import SolverError
-from prefopt.status import Status
+from prefopt.status import Status, Stopped
 
 _Code = highspy.HighsModelStatus
 _ALGORITHMS: dict[Algorithm | None, dict[str, Any]] = {
@@ -28,6 +28,7 @@ _ALGORITHMS: dict[Algorithm | None, dict[str, Any]] = {
     Algorithm.INTERIOR: {"solver": "ipm", "run_crossover": "off"},
     Algorithm.INTERIOR_THEN_VERTEX: {"solver": "ipm"},
 }
+_LIMITS_BY_OPTION = (_Code.kIterationLimit, _Code.kSolutionLimit, _Code.kObjectiveTarget, _Code.kObjectiveBound)
 # A smaller linear program ends before a supervising thread would pay for itself.
 _SUPERVISED_CELLS = 100_000
 
@@ -40,8 +41,8 @@ class Highs(Solver):
     title = "HiGHS"
     capabilities = frozenset({Capability.INTEGERS, Capability.QUADRATIC})
 
-    def __init__(self, options: Mapping[str, Any] | None = None) -> None:
-        super().__init__(options)
+    def __init__(self, options: Mapping[str, Any] | None = None, log: TextIO | None = None) -> None:
+        super().__init__(options, log)
         self._kept: dict[tuple[int, Tuning], highspy.Highs] = {}
 
     def solve_arrays(
@@ -57,9 +58,13 @@ class Highs(Solver):
         needs = arrays.needs
         if needs:
             self.require(needs)
-        if not needs and math.prod(arrays.matrix.shape) <= _SUPERVISED_CELLS:
+        if not needs and not self.log and math.prod(arrays.matrix.shape) <= _SUPERVISED_CELLS:
             return self._solve_small(arrays, run, tuning)
         highs = _new_highs({"threads": run.threads, "random_seed": run.seed} | highs_options(tuning) | self.options)
+        if log := self.log:
+            highs.setOptionValue("log_to_console", False)
+            highs.setOptionValue("output_flag", True)
+            highs.cbLogging += lambda event: log.write(event.message)
         _load(highs, arrays)
         if start is not None:
             known = np.flatnonzero(~np.isnan(start))
@@ -84,7 +89,7 @@ class Highs(Solver):
         return _solution(highs, arrays, run, highs.getRunTime() - before)
 
     def with_defaults(self, highs_options: Mapping[str, Any]) -> Solver:
-        return Highs({**highs_options, **self.options})
+        return Highs({**highs_options, **self.options}, self.log)
 
 
 def highs_options(tuning: Tuning) -> dict[str, Any]:
@@ -95,6 +100,7 @@ def highs_options(tuning: Tuning) -> dict[str, Any]:
         "ipm_optimality_tolerance": tuning.interior_gap,
         # The default of 1e-4 would call an unproved solution optimal.
         "mip_rel_gap": tuning.integer_gap,
+        "mip_feasibility_tolerance": tuning.integrality,
         "presolve": None if tuning.presolve else "off",
         # By default, entries below 1e-9 are dropped.
         "small_matrix_value": 1e-12 if tuning.keep_tiny_entries else None,
@@ -158,12 +164,13 @@ def _solution(highs: highspy.Highs, arrays: Arrays, run: Run, seconds: float) ->
     if code == _Code.kUnknown and point.value_valid and point.dual_valid:
         objective = float(arrays.cost @ values + arrays.offset)
         return Solution(Outcome(Status.UNKNOWN, run.stopped(True), objective, None, seconds), values, duals)
-    if code not in (_Code.kOptimal, _Code.kTimeLimit, _Code.kInterrupt):
+    if code not in (_Code.kOptimal, _Code.kTimeLimit, _Code.kInterrupt, *_LIMITS_BY_OPTION):
         raise SolverError(f"HiGHS ended with the status '{highs.modelStatusToString(code)}'.")
 
     info, optimal = highs.getInfo(), code == _Code.kOptimal
     bound = info.mip_dual_bound if arrays.integer is not None and math.isfinite(info.mip_dual_bound) else None
+    stopped = Stopped.BUDGET if code in _LIMITS_BY_OPTION else run.stopped(optimal)
     if not optimal and info.primal_solution_status != highspy.SolutionStatus.kSolutionStatusFeasible:
-        return Solution(Outcome(Status.UNKNOWN, run.stopped(False), None, bound, seconds))
+        return Solution(Outcome(Status.UNKNOWN, stopped, None, bound, seconds))
     status = Status.OPTIMAL if optimal else Status.FEASIBLE
-    return Solution(Outcome(status, run.stopped(optimal), info.objective_function_value, bound, seconds), values, duals)
+    return Solution(Outcome(status, stopped, info.objective_function_value, bound, seconds), values, duals)

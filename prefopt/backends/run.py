@@ -11,7 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextvars import ContextVar
 from types import FrameType
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from prefopt.arguments import whole
 from prefopt.checkpoints import watching
@@ -38,7 +38,7 @@ class Run:
     """The allowance of one solve. While it is entered, Ctrl-C ends it as the time limit would.
 
     A second Ctrl-C raises KeyboardInterrupt as usual. A run made inside another ends when that one does, and has
-    its solver unless it is given one.
+    its solver unless it is given one: a `Solver`, a name that Pyomo knows, or a Pyomo solver object.
     """
 
     def __init__(
@@ -47,7 +47,7 @@ class Run:
         *,
         threads: int | None = None,
         seed: int = 0,
-        solver: "Solver | None" = None,
+        solver: Any = None,
     ) -> None:
         if time_limit is not None and not (isinstance(time_limit, numbers.Real) and float(time_limit) >= 0):
             raise InputError(f"The time limit is {time_limit!r}; give a number of seconds, 0 or more.")
@@ -60,6 +60,10 @@ class Run:
         self._exit: contextlib.ExitStack = contextlib.ExitStack()
         # The seconds that each model took to build, here and in every run around this one.
         self.builds: list[float] = []
+        if solver is not None:
+            from prefopt.backends.lookup import solver_for
+
+            solver = solver_for(solver)
         self._solver: Solver | None = solver
         if outer := _enclosing.get():
             self._solver = solver or outer._solver

@@ -5,10 +5,10 @@ solver translates that into options of its own.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
@@ -27,6 +27,9 @@ class Capability(StrEnum):
     INTEGERS = "integer variables"
     QUADRATIC = "a quadratic objective"
     INTEGER_QUADRATIC = "integer variables together with a quadratic objective"
+    NONLINEAR = "a nonlinear constraint, or an objective that is not linear or quadratic"
+    SOS = "special ordered sets"
+    IRREGULAR_DOMAIN = "a domain that is no interval of real or whole numbers"
 
 
 class Algorithm(Enum):
@@ -54,6 +57,12 @@ class Tuning:
     keep_tiny_entries: bool = False
     # The multiple of the identity that may be added to a singular quadratic objective.
     regularisation: float | None = None
+    # How far from whole an integer variable may be.
+    integrality: float | None = None
+    # For a Pyomo model: what to multiply its real variables by, so that small values clear the tolerances.
+    magnify: float = 1.0
+    # For a Pyomo model whose linear relaxation is often exact: try that first, since it is quick and has duals.
+    relaxation_first: bool = False
 
 
 DEFAULT_TUNING = Tuning()
@@ -99,13 +108,16 @@ class Solution(NamedTuple):
 
 
 class Solver(ABC):
-    """`title` names the solver in messages. `options` are in its own terms, and override a `Tuning`."""
+    """`title` names the solver in messages. `options` are in its own terms, and override a `Tuning`.
+
+    `log` gets what the solver prints.
+    """
 
     title: str
     capabilities: frozenset[Capability]
 
-    def __init__(self, options: Mapping[str, Any] | None = None) -> None:
-        self.options = dict(options or {})
+    def __init__(self, options: Mapping[str, Any] | None = None, log: TextIO | None = None) -> None:
+        self.options, self.log = dict(options or {}), log
 
     @abstractmethod
     def solve_arrays(
@@ -135,9 +147,18 @@ class Solver(ABC):
 
         With `warm_start`, the variables' values are offered as a first solution.
         """
-        from prefopt.backends.pyomo_arrays import solve_through_arrays
+        from prefopt.backends.pyomo_arrays import compile_model
+        from prefopt.backends.pyomo_solve import solve_compiled
 
-        return solve_through_arrays(self, model, run, tuning, warm_start, on_bound)
+        try:
+            compiled = compile_model(model, run.check)
+        except Expired:
+            return Outcome(Status.UNKNOWN, run.stopped(False))
+        return solve_compiled(self, compiled, run, tuning, warm_start, on_bound)[0]
+
+    def solve_directly(self, model: Any, run: Run) -> Outcome:
+        """Solve a Pyomo model that arrays cannot hold, and load any solution into it unchecked."""
+        raise InputError(f"{self.title} takes only linear rows.")
 
     def vertex(self, arrays: Arrays, run: Run) -> tuple[np.ndarray, np.ndarray] | None:
         """The values and duals of an optimal vertex of a linear program, or None if the solver finds none.
@@ -158,8 +179,11 @@ class Solver(ABC):
         """This solver with a model's own options for HiGHS, which mean nothing to any other."""
         return self
 
-    def require(self, needs: set[Capability]) -> None:
-        """Refuse a program that this solver could take only by relaxing it."""
+    def require(self, needs: Collection[Capability]) -> None:
+        """Refuse a program that this solver could take only by relaxing it. A mapping names who has each need."""
         for need in Capability:
             if need in needs and need not in self.capabilities:
-                raise InputError(f"{self.title} cannot take {need}.")
+                example = f", such as '{needs[need]}'" if isinstance(needs, Mapping) else ""
+                irregular = need == Capability.IRREGULAR_DOMAIN
+                remedy = "Restate it with binary variables" if irregular else "Use a solver that can, such as 'scip'"
+                raise InputError(f"{self.title} cannot take {need}{example}. {remedy}.")

@@ -94,7 +94,7 @@ class CpSatBound(Searched):
 
 class MilpBound(Searched):
     name = "milp"
-    authority = "HiGHS"
+    authority = "the MILP solver"
 
 
 PROOFS: dict[str, type[DimensionProof]] = {

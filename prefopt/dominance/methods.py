@@ -8,7 +8,7 @@ from prefopt.methods import Method, Methods
 
 METHODS = Methods(
     flow=Method("prefopt.dominance.flow:heaviest_upset"),
-    lp=Method("prefopt.dominance.models.lp:LpUpset", editable=True),
+    lp=Method("prefopt.dominance.models.lp:LpUpset", editable=True, pyomo=True),
     cpsat=Method("prefopt.dominance.models.cpsat:CpSatUpset", editable=True),
     enumerate=Method("prefopt.dominance.heuristics:heaviest_prefix"),
 )

@@ -16,7 +16,7 @@ from prefopt.dominance.check import flow_bound, is_closed_upward
 from prefopt.dominance.flow import heaviest_upset
 from prefopt.dominance.lotteries import Contest, as_lottery
 from prefopt.dominance.methods import METHODS
-from prefopt.dominance.models.formulation import UpsetModel
+from prefopt.dominance.models.formulation import Upset, UpsetModel
 from prefopt.dominance.result import DominanceMatrix, DominanceResult
 from prefopt.errors import InputError, SolverError
 from prefopt.mdp.instance import Instance, require_instance, unnamed_mass, whole_order
@@ -36,6 +36,7 @@ def compare_lotteries(
     *,
     method: str = "flow",
     tolerance: float = TOLERANCE,
+    solver: Any = None,
     time_limit: float | None = 60,
     threads: int | None = None,
     seed: int = 0,
@@ -44,15 +45,15 @@ def compare_lotteries(
 
     A lottery is a mapping by item, or a sequence in the order of `order.items`. With floats, a deficit below
     `tolerance` is 0. Whichever method finds the up-set, a flow proves that none is heavier, so every answer is exact.
-    If a method runs out of time, the flow answers in its place.
+    If a method runs out of time, the flow answers in its place. `solver` is for the method `lp`.
 
     >>> order = Preorder.from_pairs([("win", "draw"), ("draw", "lose")])
     >>> result = compare_lotteries(order, {"win": "1/2", "lose": "1/2"}, {"draw": 1})
     >>> result.weak, result.deficit, result.upset
     (False, Fraction(1, 2), ('win', 'draw'))
     """
-    METHODS.choose(method)
-    with Run(time_limit, threads=threads, seed=seed) as run:
+    method = METHODS.for_solver(method, solver)
+    with Run(time_limit, threads=threads, seed=seed, solver=solver) as run:
         return decide(Contest.of(order, first, second, tolerance), method, run)
 
 
@@ -62,16 +63,17 @@ def dominance_matrix(
     *,
     method: str = "flow",
     tolerance: float = TOLERANCE,
+    solver: Any = None,
     time_limit: float | None = 60,
     threads: int | None = None,
     seed: int = 0,
 ) -> DominanceMatrix:
     """Compare every ordered pair of named lotteries: a mapping, or a DataFrame with items down and lotteries across."""
-    METHODS.choose(method)
+    method = METHODS.for_solver(method, solver)
     if not isinstance(lotteries, Mapping | pd.DataFrame):
         raise InputError("Give the lotteries by name: as a mapping, or as the columns of a DataFrame.")
     limits.LOTTERIES.require(len(lotteries.keys()), "There are")
-    with Run(time_limit, threads=threads, seed=seed) as run:
+    with Run(time_limit, threads=threads, seed=seed, solver=solver) as run:
         names, pairs = tuple(lotteries.keys()), {}
         with contextlib.suppress(Expired), run.overtime():
             ready = {}
@@ -90,6 +92,7 @@ def compare_policies(
     *,
     method: str = "flow",
     tolerance: float = TOLERANCE,
+    solver: Any = None,
     time_limit: float | None = 60,
     threads: int | None = None,
     seed: int = 0,
@@ -109,14 +112,50 @@ def compare_policies(
         except Expired:
             return DominanceMatrix(tuple(named), {}, stopped=run.stopped(False), seconds=run.elapsed)
         matrix = dominance_matrix(
-            order, lotteries, method=method, tolerance=tolerance, time_limit=None, threads=threads, seed=seed
+            order,
+            lotteries,
+            method=method,
+            solver=solver,
+            tolerance=tolerance,
+            time_limit=None,
+            threads=threads,
+            seed=seed,
         )
     return dataclasses.replace(matrix, unnamed_mass=masses, seconds=run.elapsed)
 
 
-def dominance_model(order: Preorder, first: Any, second: Any, *, method: str = "lp") -> UpsetModel:
-    """The native model of the heaviest up-set, to extend and solve. `holds(item)` gives its variables."""
-    return METHODS.editable.choose(method).load()(Contest.of(order, first, second, TOLERANCE), Run())
+def dominance_model(
+    order: Preorder, first: Any, second: Any, *, method: str = "lp", start: DominanceResult | Upset | None = None
+) -> UpsetModel:
+    """The native model of the up-set on which `second` most outweighs `first`, to extend and solve.
+
+    Parameters
+    ----------
+    order, first, second
+        As for `compare_lotteries`.
+    method
+        "lp" for a Pyomo model, or "cpsat" for a CP-SAT one.
+    start
+        A result of `compare_lotteries` or of `decode`, to warm start from.
+
+    Returns
+    -------
+    A formulation, whose `decode` gives the `items` of an up-set and its `deficit`.
+
+    Examples
+    --------
+    >>> order = Preorder.from_pairs([("win", "draw"), ("draw", "lose")])
+    >>> formulation = dominance_model(order, {"lose": 1}, {"win": "1/4", "draw": "3/4"}, method="cpsat")
+    >>> _ = formulation.model.add(formulation.holds("draw") == 0)
+    >>> formulation.solve().objective, formulation.decode().items
+    (0.25, ('win',))
+    """
+    formulation = METHODS.editable.choose(method).load()(Contest.of(order, first, second, TOLERANCE), Run())
+    if isinstance(start, DominanceResult | Upset):
+        formulation._start_from(start.items if isinstance(start, Upset) else start.upset)
+    elif start is not None:
+        raise InputError("The start is no answer about dominance. Give a result of compare_lotteries or of decode.")
+    return formulation
 
 
 def decide(contest: Contest, method: str, run: Run) -> DominanceResult:

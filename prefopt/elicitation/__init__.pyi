@@ -1,3 +1,4 @@
+from .bases.basis import basis_model as basis_model
 from .bases.basis import optimal_basis as optimal_basis
 from .bases.basis import query_index as query_index
 from .bases.basis import recover_reward as recover_reward

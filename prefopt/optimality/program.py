@@ -39,6 +39,7 @@ class Program:
         subject, order = subject_of(instance), whole_order(instance)
         graph, quotient = subject.graph, quotient_of(order)
         self.instance, self.nodes, self.actions = instance, graph.node_count, len(instance.mdp.actions)
+        self.distribution = distribution
         nodes, covers, plays = self.nodes, quotient.poset.covers, self.nodes * self.actions
         height, width = nodes + quotient.poset.size, plays + len(covers)
         limits.MODEL_ROWS.require(height, "The model of this instance has")

@@ -5,7 +5,7 @@ import dataclasses
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -34,6 +34,7 @@ def policy_optimality(
     policy: str | Policy,
     *,
     tolerance: float = TOLERANCE,
+    solver: Any = None,
     time_limit: float | None = 60,
     threads: int | None = None,
     seed: int = 0,
@@ -41,7 +42,7 @@ def policy_optimality(
     """Whether no history-dependent stochastic policy strictly dominates this one (Definition 5.3 of the 2025 paper)."""
     if not (isinstance(tolerance, int | float) and 0 < tolerance < 1):
         raise InputError(f"The tolerance is {tolerance!r}. Give a small positive number.")
-    with Run(time_limit, threads=threads, seed=seed) as run:
+    with Run(time_limit, threads=threads, seed=seed, solver=solver) as run:
         return judge(instance, [policy], tolerance, run)[0]
 
 

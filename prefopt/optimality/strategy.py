@@ -6,7 +6,6 @@ import functools
 import math
 from typing import TYPE_CHECKING
 
-from prefopt.backends.outcome import Outcome
 from prefopt.backends.run import Expired, Run
 from prefopt.backends.solver import Algorithm, Tuning
 from prefopt.errors import SolverError
@@ -16,7 +15,7 @@ from prefopt.mdp.probability import Distribution, exactly
 from prefopt.optimality.check import regret
 from prefopt.optimality.program import Program
 from prefopt.optimality.result import OptimalityResult
-from prefopt.optimality.verdict import Verdict, beaten
+from prefopt.optimality.verdict import beaten
 from prefopt.order.preorder import quotient_of
 from prefopt.order.utilities import is_strictly_monotone
 from prefopt.status import Stopped
@@ -32,8 +31,6 @@ _DUAL = dataclasses.replace(_CAREFUL, algorithm=Algorithm.DUAL_SIMPLEX)
 _CROSSOVER = dataclasses.replace(_CAREFUL, algorithm=Algorithm.INTERIOR_THEN_VERTEX, feasibility=1e-8)
 # The most total lift, in tolerances, that still counts as rounding beside a verdict of "optimal".
 _LIFT_NOISE = 1000
-# Past this many entries, Pyomo can take longer to hand the program over than HiGHS takes to solve it.
-_MOST_PYOMO_ENTRIES = 30_000
 # The exact program goes first when it has this few rows and HiGHS's would have this many.
 _FEW_CLASSES, _MANY_NODES, _PASSES = 8, 1000, 300
 _SECOND_OPINION_CLASSES, _SECOND_OPINION_EFFORT = 150, 400_000
@@ -106,7 +103,7 @@ class Strategy:
         for tuning in [*attempts, _DUAL, _CROSSOVER]:
             self._run.check()
             with contextlib.suppress(SolverError):
-                outcome, verdict = self._attempt(program, tuning)
+                outcome, verdict = program.attempt(self._run, self._tolerance, tuning)
                 self._seconds += outcome.solver_seconds
                 if verdict is None and outcome.stopped != Stopped.FINISHED:
                     raise Expired
@@ -115,13 +112,6 @@ class Strategy:
                 if result and not (result.optimal and not result.exact and lifted):
                     return result
         return None
-
-    def _attempt(self, program: Program, tuning: Tuning) -> tuple[Outcome, Verdict | None]:
-        if tuning != program.tuning or program.matrix.nnz > _MOST_PYOMO_ENTRIES:
-            return program.attempt(self._run, self._tolerance, tuning)
-        from prefopt.optimality.model import OptimalityModel
-
-        return OptimalityModel(program, self._run)._attempt(self._run, self._tolerance)
 
     def _in_fractions(self, effort: float) -> OptimalityResult | None:
         from prefopt.optimality.column_generation import ExactProgram

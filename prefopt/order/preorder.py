@@ -337,6 +337,11 @@ def with_undecided(order: Preorder, met: Ints) -> Preorder:
     return Preorder(order.items, quotient, order._apart, pairs[~quotient.poset.is_above(*pairs.T)])
 
 
+def class_number(order: Preorder, item: Item) -> int:
+    """The number of an item's class in `quotient_of(order)`."""
+    return int(quotient_of(order).class_of[item_positions(order, [item])[0]])
+
+
 def quotient_of(order: Preorder) -> Quotient:
     """The numbered form on which the algorithms work. It is not part of the public interface."""
     if not isinstance(order, Preorder):

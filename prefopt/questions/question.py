@@ -5,7 +5,7 @@ import importlib
 import importlib.util
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any
+from typing import Annotated, Any
 
 from prefopt.errors import InputError
 
@@ -29,6 +29,10 @@ class Flag:
     shared: bool = False
     output: bool = False
     parsed_as: Any = None
+
+
+_SOLVER = "The solver for the Pyomo model: highs (the default), glpk, cbc, scip, or any other that Pyomo knows."
+SolverName = Annotated[Any, Flag("NAME", _SOLVER, parsed_as=str | None)]
 
 
 @dataclass(frozen=True)

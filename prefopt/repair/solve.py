@@ -1,6 +1,7 @@
 """The entry points for repair."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.sparse import csgraph
@@ -14,6 +15,9 @@ from prefopt.repair.conflicts import Tangle
 from prefopt.repair.heuristics import agreeing_with_a_ranking, keep_greedily
 from prefopt.repair.result import RepairResult
 
+if TYPE_CHECKING:
+    from prefopt.repair.model import RepairModel
+
 
 def repair_order(
     pairs: Pairs,
@@ -21,6 +25,7 @@ def repair_order(
     ties: Pairs = (),
     incomparable: Pairs = (),
     items: Iterable[Item] | None = None,
+    solver: Any = None,
     time_limit: float | None = 60,
     threads: int | None = None,
     seed: int = 0,
@@ -32,13 +37,50 @@ def repair_order(
     """
     labels, *groups = numbered_comparisons(pairs, ties, incomparable, items)
     ends, signs = np.concatenate(groups), np.repeat(list(">=?"), list(map(len, groups)))
-    with Run(time_limit, threads=threads, seed=seed) as run:
+    with Run(time_limit, threads=threads, seed=seed, solver=solver) as run:
         dropped, lower = least_removal(len(labels), ends, signs, np.ones(len(ends), dtype=int), run)
         strict, tied, apart = (ends[~dropped & (signs == sign)] for sign in ">=?")
         order = numbered_order(labels, strict, tied, apart, merge_cycles=False)
         named = tuple((labels[ends[k, 0]], str(signs[k]), labels[ends[k, 1]]) for k in np.flatnonzero(dropped))
         stopped = run.stopped(lower == len(named))
         return RepairResult(lower, len(named), named, order, stopped=stopped, seconds=run.elapsed)
+
+
+def repair_model(
+    pairs: Pairs,
+    *,
+    ties: Pairs = (),
+    incomparable: Pairs = (),
+    items: Iterable[Item] | None = None,
+    start: RepairResult | None = None,
+) -> "RepairModel":
+    """The Pyomo model of `repair_order`, to extend, solve or write.
+
+    Parameters
+    ----------
+    pairs, ties, incomparable, items
+        As for `repair_order`.
+    start
+        A repair of these comparisons, to warm start from.
+
+    Returns
+    -------
+    A formulation, whose `decode` gives a `RepairResult`.
+
+    Examples
+    --------
+    >>> formulation = repair_model([("a", "b"), ("b", "c"), ("b", "c"), ("c", "a")])
+    >>> formulation.drops("c", ">", "a").fix(0)
+    >>> formulation.solve().objective, formulation.decode().dropped
+    (1.0, (('a', '>', 'b'),))
+    """
+    from prefopt.repair.model import RepairModel
+
+    labels, *groups = numbered_comparisons(pairs, ties, incomparable, items)
+    formulation = RepairModel(labels, np.concatenate(groups), np.repeat(list(">=?"), list(map(len, groups))))
+    if start is not None:
+        formulation._start_from(start)
+    return formulation
 
 
 def least_removal(size: int, ends: Ints, signs: np.ndarray, weights: Ints, run: Run) -> tuple[Bools, int]:

@@ -200,8 +200,11 @@ def test_a_long_horizon_over_outcomes_is_proved_exactly():
 def test_the_matrix_and_the_pyomo_model_are_one_program(seed):
     mdp, rng = random_mdp(seed), np.random.default_rng(seed)
     instance, policy = Instance.from_utility(mdp, lambda steps: rng.integers(0, 3, 2)), random_policy(mdp, seed)
-    outcome, _ = Program(instance, instance.distribution(policy)).attempt(Run(threads=1), 1e-9)
-    assert outcome.objective == pytest.approx(optimality_model(instance, policy).solve().objective, abs=1e-6)
+    program = Program(instance, instance.distribution(policy))
+    outcome, _ = program.attempt(Run(threads=1), 1e-9)
+    assert outcome.objective / program.scale == pytest.approx(
+        optimality_model(instance, policy).solve().objective, abs=1e-6
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))

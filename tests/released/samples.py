@@ -83,6 +83,11 @@ def _models():
         "dominance_model(cpsat)": prefopt.dominance_model(order, *lotteries, method="cpsat"),
         "optimality_model()": prefopt.optimality_model(courier, "hasty"),
         "reward_model()": prefopt.reward_model(courier.order, courier.trajectory_array()),
+        "markov_model()": prefopt.markov_model(order, [[(0, a)] for a in range(4)]),
+        "repair_model()": prefopt.repair_model([("oak", "elm"), ("elm", "oak")]),
+        "approximation_model(cpsat)": prefopt.approximation_model(order, 1),
+        "approximation_model(milp)": prefopt.approximation_model(order, 1, method="milp"),
+        "basis_model()": elicitation.basis_model([[[0.0, 1.0]]]),
     }
     for name, formulation in models.items():
         formulation.solve(threads=1)

@@ -46,6 +46,9 @@ def parameters(name, function):
 
 
 def exported(name, thing):
+    if inspect.ismodule(thing):
+        yield name
+        return
     if not inspect.isclass(thing) or thing.__name__ in BUILT_BY_USERS:
         yield from parameters(name, thing)
     if inspect.isclass(thing):

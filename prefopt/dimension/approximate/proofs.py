@@ -59,7 +59,12 @@ class CpSatBound(Proof[Budget]):
         return Finding.TRUSTED
 
     def describe(self) -> str:
-        return "CP-SAT proved that fewer are impossible"
+        return f"{self.authority} proved that fewer are impossible"
 
 
-PROOFS: dict[str, type[Proof[Budget]]] = {kind.name: kind for kind in (Trivial, TooFew, Cliques, CpSatBound)}
+class MilpBound(CpSatBound):
+    name = "milp"
+    authority = "the MILP solver"
+
+
+PROOFS: dict[str, type[Proof[Budget]]] = {kind.name: kind for kind in (Trivial, TooFew, Cliques, CpSatBound, MilpBound)}

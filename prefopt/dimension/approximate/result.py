@@ -22,7 +22,7 @@ class ApproximateUtility(BoundedUtility):
     """A utility of `objectives` columns that keeps every preference and tie, and orders `upper` incomparable pairs.
 
     That was checked. No such utility orders fewer than `lower`, and `lower_source` says why: "trivial", "dimension",
-    "cliques" or "cpsat". `wrong` lists up to 10,000 of the pairs, with the item that the utility prefers first.
+    "cliques", "cpsat" or "milp". `wrong` lists up to 10,000 of the pairs, each with the preferred item first.
     """
 
     objectives: int
@@ -33,7 +33,14 @@ class ApproximateUtility(BoundedUtility):
 
 
 def checked_approximation(
-    order: Preorder, extensions: Ints, lower: int, upper: int, source: str, method: str, stopped: Stopped
+    order: Preorder,
+    extensions: Ints,
+    lower: int,
+    upper: int,
+    source: str,
+    method: str,
+    stopped: Stopped,
+    seconds: float = 0.0,
 ) -> ApproximateUtility:
     """Lift extensions of the quotient to the items, and count their errors afresh."""
     quotient = quotient_of(order)
@@ -49,7 +56,7 @@ def checked_approximation(
         upper=upper,
         lower_source=source,
         method=method,
-        seconds=0.0,
+        seconds=seconds,
         wrong=tuple(itertools.islice(_wrong_pairs(order, ranks), min(upper, MOST_LISTED))),
         utility=utility_table(order, quotient.poset.size - 1 - ranks.T[quotient.class_of]),
         order=order,

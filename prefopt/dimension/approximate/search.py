@@ -5,9 +5,12 @@ import contextlib
 import numpy as np
 
 from prefopt import limits
+from prefopt.backends.outcome import whole_bound
 from prefopt.backends.run import Expired, Run
 from prefopt.dimension.approximate.annealing import Approximation, padded
 from prefopt.dimension.approximate.clique_bound import pack_cliques
+from prefopt.dimension.approximate.methods import MODELS
+from prefopt.dimension.approximate.models.formulation import model_rows
 from prefopt.dimension.approximate.proofs import TooFew
 from prefopt.dimension.pipeline import solve_auto
 from prefopt.errors import LimitError
@@ -20,7 +23,7 @@ _QUICK_EFFORT, _FULL_EFFORT = 0.5, 15.0
 
 def solve_auto_approximation(best: Approximation, run: Run) -> bool:
     """Annealing, and on a small order the model after it."""
-    rows = _model_rows(best)
+    rows = model_rows(best.apart, len(best.extensions))
     if rows > _USEFUL_MODEL:
         return solve_by_annealing(best, run)
     _first_bounds(best, run)
@@ -37,13 +40,17 @@ def solve_by_annealing(best: Approximation, run: Run) -> bool:
 
 
 def solve_by_cpsat(best: Approximation, run: Run) -> bool:
-    limits.MODEL_ROWS.require(_model_rows(best), "The model of this order has about")
+    return _solve_by_model(best, run, "cpsat")
+
+
+def solve_by_milp(best: Approximation, run: Run) -> bool:
+    return _solve_by_model(best, run, "milp")
+
+
+def _solve_by_model(best: Approximation, run: Run, method: str) -> bool:
+    limits.MODEL_ROWS.require(model_rows(best.apart, len(best.extensions)), "The model of this order has about")
     _first_bounds(best, run)
-    return _close_by_model(best, run)
-
-
-def _model_rows(best: Approximation) -> int:
-    return best.extensions.size * int(np.count_nonzero(best.apart)) // 3
+    return _close_by_model(best, run, method)
 
 
 def _first_bounds(best: Approximation, run: Run) -> None:
@@ -52,11 +59,16 @@ def _first_bounds(best: Approximation, run: Run) -> None:
         pack_cliques(best, run)
 
 
-def _close_by_model(best: Approximation, run: Run) -> bool:
-    if not best.closed:
-        from prefopt.dimension.approximate.cpsat import ApproximationModel
-
-        ApproximationModel(best, run).solve()
+def _close_by_model(best: Approximation, run: Run, method: str = "cpsat") -> bool:
+    if best.closed:
+        return True
+    formulation = MODELS[method].load()(best.poset, best.sizes, len(best.extensions), run)
+    # The callback hears bounds even when no solution comes back.
+    bounds = [0.0]
+    outcome = formulation._solve_in(run, bounds.append)
+    if outcome.solved:
+        best.offer(formulation._extensions())
+    best.offer_proof(formulation._proof(whole_bound(max(*bounds, outcome.bound or 0))))
     return best.closed
 
 

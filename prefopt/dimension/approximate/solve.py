@@ -3,14 +3,17 @@
 import contextlib
 import dataclasses
 from collections.abc import Callable
+from typing import Any
 
 from prefopt import limits
 from prefopt.arguments import whole
 from prefopt.backends.run import Expired, Run
 from prefopt.dimension.approximate.annealing import Approximation, opposite_extensions
-from prefopt.dimension.approximate.methods import METHODS
+from prefopt.dimension.approximate.methods import METHODS, MODELS
+from prefopt.dimension.approximate.models.formulation import ApproximationModel
 from prefopt.dimension.approximate.proofs import Trivial
 from prefopt.dimension.approximate.result import ApproximateUtility, checked_approximation
+from prefopt.errors import InputError
 from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.status import Progress
 
@@ -20,6 +23,7 @@ def approximate_utility(
     objectives: int,
     *,
     method: str = "auto",
+    solver: Any = None,
     time_limit: float | None = 60,
     threads: int | None = None,
     seed: int = 0,
@@ -27,19 +31,20 @@ def approximate_utility(
 ) -> ApproximateUtility:
     """The utility with so many objectives that keeps every preference and tie, and orders fewest incomparable pairs.
 
-    `cpsat` is exact. `greedy` is annealing with a bound from cliques. `auto` is `greedy` and then, on a small order,
-    `cpsat`. The result's `lower` and `upper` count pairs of items.
+    `cpsat` and `milp` (on `solver`) are exact. `greedy` is annealing with a bound from cliques. `auto` is `greedy`
+    and then, on a small order, `cpsat`. The result's `lower` and `upper` count pairs of items.
 
     >>> order = Preorder.from_pairs([(a, b) for a in "ABCD" for b in "abcd" if a.lower() != b])
     >>> result = approximate_utility(order, 2)
     >>> result.status.value, result.upper, len(result.wrong)
     ('optimal', 2, 2)
     """
-    chosen = METHODS.choose(method)
+    method = METHODS.for_solver(method, solver)
+    chosen = METHODS[method]
     quotient, objectives = quotient_of(order), whole("objectives", objectives, 1)
     poset = quotient.poset
     limits.OBJECTIVES.require(objectives, "You asked for")
-    with Run(time_limit, threads=threads, seed=seed) as run:
+    with Run(time_limit, threads=threads, seed=seed, solver=solver) as run:
         start = opposite_extensions(poset, objectives)
         if poset.is_chain:
             result = checked_approximation(order, start, 0, 0, "trivial", method, run.stopped(True))
@@ -57,3 +62,48 @@ def approximate_utility(
             found = (best.extensions, best.lower, best.cost, best.proof.name)
             result = checked_approximation(order, *found, method, run.stopped(finished or best.closed))
         return dataclasses.replace(result, seconds=run.elapsed)
+
+
+def approximation_model(
+    order: Preorder,
+    objectives: int,
+    *,
+    method: str = "cpsat",
+    start: ApproximateUtility | None = None,
+    break_symmetry: bool = False,
+) -> ApproximationModel:
+    """The native model of `approximate_utility`, to extend and solve.
+
+    Parameters
+    ----------
+    order, objectives
+        As for `approximate_utility`.
+    method
+        "cpsat" for a CP-SAT model, or "milp" for a Pyomo one.
+    start
+        A result for this order with as many objectives, to warm start from.
+    break_symmetry
+        Whether to put the objectives in one fixed order. It is sound only if your edits treat them all alike.
+
+    Returns
+    -------
+    A formulation, whose `decode` gives an `ApproximateUtility`.
+
+    Examples
+    --------
+    >>> order = Preorder.from_pairs([(a, b) for a in "ABC" for b in "abc" if a.lower() != b])
+    >>> formulation = approximation_model(order, 2)
+    >>> for pair in ("Aa", "Bb"):
+    ...     _ = formulation.model.add(formulation.ordered(*pair) == 0)
+    >>> formulation.solve().objective, formulation.decode().wrong
+    (1.0, (('C', 'c'),))
+    """
+    model_class = MODELS.choose(method).load()
+    quotient, objectives = quotient_of(order), whole("objectives", objectives, 1)
+    limits.OBJECTIVES.require(objectives, "You asked for")
+    limits.MATRIX_CLASSES.require(quotient.poset.size, "This order has")
+    if start is not None and not (isinstance(start, ApproximateUtility) and start.objectives == objectives):
+        raise InputError(f"The start is no result of approximate_utility with {objectives} objectives. Give one.")
+    formulation = model_class(quotient.poset, quotient.sizes, objectives, Run(), order)
+    formulation._prepare(start, break_symmetry)
+    return formulation

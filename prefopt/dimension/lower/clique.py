@@ -3,7 +3,13 @@
 import functools
 from collections.abc import Callable
 
+import numpy as np
+
 from prefopt.backends.run import Run
+from prefopt.order.critical_pairs import CriticalPairs
+from prefopt.order.poset import bitsets
+
+_HARDEST_PAIRS, _SHORT_EFFORT = 2000, 20_000
 
 
 def large_clique(size: int, conflicts: Callable[[int], int], enough: int, effort: int, run: Run) -> list[int]:
@@ -61,3 +67,10 @@ def large_clique(size: int, conflicts: Callable[[int], int], enough: int, effort
             pools.append(pools[-1] & neighbours(vertex))
             stack.append(ranked(pools[-1], len(best) - len(clique)))
     return best
+
+
+def conflicting_pairs(pairs: CriticalPairs, enough: int, run: Run) -> list[int]:
+    """Up to `enough` critical pairs of which no two fit in one linear extension, from a short search."""
+    hardest = np.argsort(-pairs.difficulty, kind="stable")[:_HARDEST_PAIRS][::-1]
+    rows = bitsets(pairs.conflicts(hardest, hardest)) if len(pairs) else []
+    return hardest[large_clique(len(hardest), rows.__getitem__, enough, _SHORT_EFFORT, run)].tolist()[:enough]

@@ -5,7 +5,7 @@ from typing import Any
 
 from ortools.sat.python import cp_model
 
-from prefopt.backends.formulation import CpSatFormulation
+from prefopt.backends.cpsat_formulation import CpSatFormulation
 from prefopt.backends.run import Run
 from prefopt.dimension.models.formulation import DimensionModel
 from prefopt.dimension.proofs import CpSatBound
@@ -17,6 +17,7 @@ class CpSatDimension(DimensionModel, CpSatFormulation[DimensionResult]):
 
     method = "cpsat"
     _proof = CpSatBound
+    _least_lead = 1
 
     def _declare(self, run: Run) -> None:
         self.model = model = cp_model.CpModel()
@@ -47,9 +48,6 @@ class CpSatDimension(DimensionModel, CpSatFormulation[DimensionResult]):
 
     def _fix(self, variable: Any) -> None:
         self.model.add_bool_or(variable)
-
-    def _value(self, variable: Any) -> float:
-        return self.solver.value(variable)
 
     def _options(self) -> dict[str, Any]:
         # On colouring models the LP and the preprocessing cost more than they save.

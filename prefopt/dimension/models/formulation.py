@@ -13,21 +13,27 @@ The levels rule out every alternating cycle, so the model is complete. The confl
 import math
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from prefopt import limits
+from prefopt.arguments import numbered
 from prefopt.backends.formulation import Formulation
 from prefopt.backends.outcome import Outcome, whole_bound
 from prefopt.backends.run import Run
 from prefopt.dimension.bounds import Bounds
-from prefopt.dimension.proofs import DimensionProof
+from prefopt.dimension.lower.clique import conflicting_pairs
+from prefopt.dimension.models.distinct import exclude_extensions
+from prefopt.dimension.models.symmetry import reversers_first
+from prefopt.dimension.proofs import DimensionProof, obvious_proof
 from prefopt.dimension.result import DimensionResult, checked_result
 from prefopt.errors import InputError
 from prefopt.order.critical_pairs import CriticalPairs
 from prefopt.order.poset import Ints
-from prefopt.order.preorder import Preorder, item_positions, quotient_of
+from prefopt.order.preorder import Preorder, class_labels, class_number, quotient_of
+from prefopt.order.utilities import check_utility, utility_frame, utility_table
 from prefopt.status import Status
 
 _CONFLICT_ROWS = 200_000
@@ -35,10 +41,16 @@ _CONFLICT_PAIRS = 3_000
 
 
 class DimensionModel(Formulation[DimensionResult]):
-    """The fewest of `objectives` utility components that give exactly the order."""
+    """The fewest of `objectives` utility components that give exactly the order.
+
+    `used[k]` says that objective k counts, `level[x, k]` is the value of class x in it, and `reverses[p, k]` that it
+    answers for critical pair p. By label, the last two are `utility(item, k)` and `reversal(raised, lowered, k)`.
+    """
 
     method: str
     _proof: type[DimensionProof]
+    # The least difference of levels that `solutions` tells from none.
+    _least_lead: float
     level: Any
     used: Any
     reverses: Any
@@ -65,11 +77,49 @@ class DimensionModel(Formulation[DimensionResult]):
             run.check()
             self._reverse_somewhere(pair)
 
+    @property
+    def critical_pairs(self) -> tuple[tuple[Hashable, Hashable], ...]:
+        """Pair p of `reverses[p, k]`, as (raised, lowered). Each class of tied items is named by its first."""
+        ends = np.array(self._ends, dtype=np.int64).reshape(-1, 2)
+        return tuple(zip(*(class_labels(self._order, side) for side in ends.T), strict=True))
+
     def utility(self, item: Hashable, objective: int) -> Any:
         """The native variable for this item's value in this objective, counted from 0. It lies in 0..classes-1."""
-        if objective not in range(self.objectives):
-            raise InputError(f"There is no objective {objective!r}; they run from 0 to {self.objectives - 1}.")
-        return self.level[int(quotient_of(self._order).class_of[item_positions(self._order, [item])[0]]), objective]
+        return self.level[class_number(self._order, item), numbered("objective", objective, self.objectives)]
+
+    def reversal(self, raised: Hashable, lowered: Hashable, objective: int) -> Any:
+        """The native binary that makes this objective responsible for a critical pair.
+
+        At 1 it puts `raised` above `lowered`. At 0 it leaves them free, so forbid an ordering through `utility`.
+        """
+        ends = class_number(self._order, raised), class_number(self._order, lowered)
+        if ends not in self._pair_of:
+            raise InputError(
+                f"({raised!r}, {lowered!r}) is not among critical_pairs. To order any two items, constrain `utility`."
+            )
+        return self.reverses[self._pair_of[ends], numbered("objective", objective, self.objectives)]
+
+    @cached_property
+    def _pair_of(self) -> dict[tuple[int, int], int]:
+        return {(raised, lowered): pair for pair, (raised, lowered) in enumerate(self._ends)}
+
+    def _prepare(self, start: DimensionResult | None, break_symmetry: bool) -> None:
+        """Give each of some conflicting pairs an objective of its own, and then offer a start that agrees."""
+        clique = conflicting_pairs(self._pairs, self.objectives, Run()) if break_symmetry else []
+        for objective, pair in enumerate(clique):
+            self._fix(self.reverses[pair, objective])
+        if start is None:
+            return
+        levels = _levels_of(self._order, start)
+        levels = levels[reversers_first(levels, self._pairs.ends(clique))]
+        for objective in range(self.objectives):
+            used = objective < len(levels)
+            row = levels[objective if used else 0].tolist()
+            self._suggest(self.used[objective], int(used))
+            for element, level in enumerate(row):
+                self._suggest(self.level[element, objective], level)
+            for pair, (raised, lowered) in enumerate(self._ends):
+                self._suggest(self.reverses[pair, objective], int(used and row[raised] > row[lowered]))
 
     def _tighten(self, bounds: Bounds, clique: Sequence[int], run: Run) -> None:
         """Break symmetry with a clique, solve, and move the bounds. The model has fewer objectives than `upper`."""
@@ -85,17 +135,38 @@ class DimensionModel(Formulation[DimensionResult]):
             bounds.offer_realizer(_realizer(self._levels()))
         offer(self.objectives + 1 if outcome.status == Status.INFEASIBLE else outcome.bound)
 
-    def _decode(self, outcome: Outcome) -> DimensionResult:
-        levels = self._levels()
-        proof = self._proof(max(1, whole_bound(outcome.bound or 1)))
+    def _decode(self, proved: Outcome) -> DimensionResult:
+        order, levels = self._order, self._levels()
+        if not len(levels):
+            self._refuse("no objective is in use")
+        if wrong := check_utility(order, utility_table(order, levels.T[quotient_of(order).class_of])).wrong:
+            self._refuse(f"the utility gets {wrong[0][0]!r} against {wrong[0][1]!r} wrong")
+        proof = obvious_proof(self._pairs.poset)
+        if proved.bound is not None and (least := min(whole_bound(proved.bound), len(levels))) >= proof.value:
+            proof = self._proof(least)
         bounds = Bounds(proof, _realizer(levels))
-        found = checked_result(self._order, bounds, self.method, outcome.stopped, outcome.solver_seconds, levels=levels)
+        found = checked_result(order, bounds, self.method, proved.stopped, proved.solver_seconds, levels=levels)
         object.__setattr__(found, "_from_model", True)
         return found
 
     def _levels(self) -> np.ndarray:
+        """A row for each objective in use. Rounding takes away a solver's noise, which would break ties."""
         used = [objective for objective in range(self.objectives) if self._value(self.used[objective]) > 0.5]
-        return np.array([[self._value(self.level[x, objective]) for x in range(self._classes)] for objective in used])
+        rows = [[self._value(self.level[x, objective]) for x in range(self._classes)] for objective in used]
+        return np.round(rows, 6) + 0
+
+    def _identity(self, answer: DimensionResult) -> Hashable:
+        return frozenset(answer.realizer)
+
+    def _exclude(self) -> None:
+        used = [self.used[objective] for objective in range(self.objectives)]
+        exclude_extensions(self, self._pairs.poset, _realizer(self._levels()), used, self._ahead)
+
+    def _ahead(self, first: int, second: int, objective: int) -> Any:
+        """As in `_realizer`, the class with the lower number comes first when their levels are equal."""
+        flag, lead = self._flag(), self.level[first, objective] - self.level[second, objective]
+        self._require(lead + self._classes * (1 - flag) >= (0 if first < second else self._least_lead))
+        return flag
 
     def _conflicts(self) -> list[list[int]]:
         """The conflicts between the hardest pairs, as many as keep the model small."""
@@ -123,9 +194,15 @@ class DimensionModel(Formulation[DimensionResult]):
     def _fix(self, variable: Any) -> None:
         """Set a Boolean variable to true."""
 
-    @abstractmethod
-    def _value(self, variable: Any) -> float: ...
-
 
 def _realizer(levels: np.ndarray) -> Ints:
     return np.argsort(-levels, axis=1, kind="stable")
+
+
+def _levels_of(order: Preorder, start: DimensionResult) -> Ints:
+    """A start's utility by class, in whole numbers. Its own values stay if they fit, as side constraints may want."""
+    quotient = quotient_of(order)
+    values = utility_frame(order, start.utility).to_numpy()[quotient.representative].T
+    if np.isin(values, np.arange(quotient.poset.size)).all():
+        return values.astype(np.int64)
+    return np.array([np.unique(row, return_inverse=True)[1] for row in values])

@@ -1,10 +1,10 @@
-"""The critical-pair model in Pyomo, for HiGHS. `formulation.py` states it."""
+"""The critical-pair model in Pyomo. `formulation.py` states it."""
 
 from typing import Any
 
 import pyomo.environ as pyo
 
-from prefopt.backends.formulation import PyomoFormulation
+from prefopt.backends.pyomo_formulation import PyomoFormulation
 from prefopt.backends.run import Run
 from prefopt.dimension.models.formulation import DimensionModel
 from prefopt.dimension.proofs import MilpBound
@@ -16,14 +16,13 @@ class MilpDimension(DimensionModel, PyomoFormulation[DimensionResult]):
 
     method = "milp"
     _proof = MilpBound
+    _least_lead = 0.01
 
     def _declare(self, run: Run) -> None:
         self.model = model = pyo.ConcreteModel("dimension")
         objectives = range(self.objectives)
         self.used = model.used = pyo.Var(objectives, domain=pyo.Binary)
-        self.level = model.level = pyo.Var(
-            range(self._classes), objectives, bounds=(0, self._classes - 1), initialize=0, dense=False
-        )
+        self.level = model.level = pyo.Var(range(self._classes), objectives, bounds=(0, self._classes - 1))
         self.reverses = model.reverses = pyo.Var(range(len(self._ends)), objectives, domain=pyo.Binary, dense=False)
         self._fix(model.used[0])
         model.in_turn = pyo.Constraint(objectives[1:], rule=lambda model, k: model.used[k] <= model.used[k - 1])
@@ -48,6 +47,3 @@ class MilpDimension(DimensionModel, PyomoFormulation[DimensionResult]):
 
     def _fix(self, variable: Any) -> None:
         variable.setlb(1)
-
-    def _value(self, variable: Any) -> float:
-        return round(variable.value, 6) + 0.0

@@ -4,7 +4,7 @@ from typing import Any
 
 from ortools.sat.python import cp_model
 
-from prefopt.backends.formulation import CpSatFormulation
+from prefopt.backends.cpsat_formulation import CpSatFormulation
 from prefopt.dominance.models.formulation import Upset, UpsetModel
 
 _BITS = 48
@@ -19,12 +19,11 @@ class CpSatUpset(UpsetModel, CpSatFormulation[Upset]):
         self.model = cp_model.CpModel()
         self.inside = [self.model.new_bool_var(f"inside[{element}]") for element in range(len(weights))]
         self.model.maximize(cp_model.LinearExpr.weighted_sum(self.inside, weights))
+        # CP-SAT multiplies by this when it reports the objective, which is then a probability.
+        self.model.proto.objective.scaling_factor *= (1 << shift) / self._contest.scale
 
     def _close_upward(self, better: int, worse: int) -> None:
         self.model.add_implication(self.inside[worse], self.inside[better])
-
-    def _value(self, variable: Any) -> float:
-        return self.solver.value(variable)
 
     def _options(self) -> dict[str, Any]:
         # The relaxation is exact here, but CP-SAT puts implications in it only at this level.

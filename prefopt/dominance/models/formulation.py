@@ -1,13 +1,14 @@
 """Dominance as the search for the heaviest up-set, as far as CP-SAT and Pyomo share it.
 
     maximise    Σ_x (second[x] − first[x]) · inside[x]
-    subject to  inside[x] ≥ inside[y]    for each cover x > y,    0 ≤ inside ≤ 1
+    subject to  inside[x] ≥ inside[y]    for each cover x > y,    inside ∈ {0, 1}
 
-The constraints are totally unimodular, so the linear program has a whole-numbered optimum.
+The constraints are totally unimodular, so the linear relaxation has a whole-numbered optimum. A side constraint can
+spoil that, which is why the variables are declared binary.
 """
 
 from abc import abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,10 +17,11 @@ from prefopt import limits
 from prefopt.backends.formulation import Formulation
 from prefopt.backends.outcome import Outcome
 from prefopt.backends.run import Run
+from prefopt.dominance.check import is_closed_upward
 from prefopt.dominance.lotteries import Contest
 from prefopt.mdp.probability import Number
 from prefopt.order.poset import Bools
-from prefopt.order.preorder import item_positions
+from prefopt.order.preorder import class_number
 
 
 class Upset(NamedTuple):
@@ -30,7 +32,7 @@ class Upset(NamedTuple):
 
 
 class UpsetModel(Formulation[Upset]):
-    """`inside` has a variable for each class."""
+    """`inside[x]`, or `holds(item)` by label, says that the up-set holds class x. The objective is the deficit."""
 
     inside: Any
 
@@ -45,13 +47,25 @@ class UpsetModel(Formulation[Upset]):
 
     def holds(self, item: Hashable) -> Any:
         """The native variable that is 1 when the up-set holds this item."""
-        return self.inside[int(self._contest.quotient.class_of[item_positions(self._contest.order, [item])[0]])]
+        return self.inside[class_number(self._contest.order, item)]
+
+    def _start_from(self, items: Iterable[Hashable]) -> None:
+        held = {class_number(self._contest.order, item) for item in items}
+        for element in range(len(self._contest.excess)):
+            self._suggest(self.inside[element], int(element in held))
+
+    def _exclude(self) -> None:
+        self._require_a_change([self.inside[element] for element in range(len(self._contest.excess))])
 
     def _classes(self) -> Bools:
         return np.array([self._value(self.inside[element]) > 0.5 for element in range(len(self._contest.excess))])
 
-    def _decode(self, outcome: Outcome) -> Upset:
+    def _decode(self, proved: Outcome) -> Upset:
         contest, classes = self._contest, self._classes()
+        if any(abs(self._value(self.inside[element]) - held) > 1e-5 for element, held in enumerate(classes.tolist())):
+            self._refuse("the up-set holds an item only in part")
+        if not is_closed_upward(contest.quotient.poset, classes):
+            self._refuse("the set holds an item, but not one that is better")
         items = tuple(contest.order.items[item] for item in np.flatnonzero(classes[contest.quotient.class_of]))
         return Upset(items, contest.probability(contest.excess[classes].sum()))
 
@@ -61,6 +75,3 @@ class UpsetModel(Formulation[Upset]):
 
     @abstractmethod
     def _close_upward(self, better: int, worse: int) -> None: ...
-
-    @abstractmethod
-    def _value(self, variable: Any) -> float: ...

@@ -6,6 +6,7 @@ Within a stage a query is a pair of cells (s·A + a), and a basis is a spanning 
 import numbers
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +22,9 @@ from prefopt.mdp.reward import Reward
 from prefopt.mdp.steps import Trajectory
 from prefopt.mdp.trajectories import Trajectories
 from prefopt.order.poset import Floats, Ints
+
+if TYPE_CHECKING:
+    from prefopt.elicitation.bases.model import BasisModel
 
 
 @dataclass(frozen=True)
@@ -63,8 +67,10 @@ def as_queries(space: Space, trees: Sequence[Ints]) -> tuple[tuple[tuple[Traject
     )
 
 
-def optimal_basis(reward: ArrayLike, *, method: str = "tree") -> Basis:
+def optimal_basis(reward: ArrayLike, *, method: str = "tree", solver: Any = None) -> Basis:
     """Each stage's basis of greatest index, by a spanning tree or, to check it, by a MILP (``method="milp"``).
+
+    Naming a `solver` chooses the MILP.
 
     >>> optimal_basis([[[0, 2, 1]]]).queries
     (((((0, 0),), ((0, 2),)), (((0, 1),), ((0, 2),))),)
@@ -73,17 +79,52 @@ def optimal_basis(reward: ArrayLike, *, method: str = "tree") -> Basis:
     truth = Reward.from_stages(reward)
     space = Space.of(truth)
     require_size(space)
-    choose = best_basis
-    if method == "milp":
-        from prefopt.elicitation.bases.basis_milp import best_basis_by_milp as choose
     pairs, trees, indices = all_pairs(space.cells), [], []
     for stage in truth.single().reshape(space.horizon, -1):
         gaps = np.abs(stage[pairs[:, 0]] - stage[pairs[:, 1]])
         # Variance falls as the gap grows, and the gaps stay distinct where variances would round to 0 or ¼.
-        chosen = choose(space.cells, pairs, -gaps) if len(pairs) else np.zeros(0, dtype=np.int64)
+        if not len(pairs):
+            chosen: Ints = np.zeros(0, dtype=np.int64)
+        elif method == "milp" or solver is not None:
+            from prefopt.elicitation.bases.model import best_basis_by_milp
+
+            chosen = best_basis_by_milp(stage, solver)
+        else:
+            chosen = best_basis(space.cells, pairs, -gaps)
         trees.append(pairs[chosen])
         indices.append(answer_variance(gaps[chosen]).min(initial=0.25))
     return Basis(as_queries(space, trees), np.array(indices))
+
+
+def basis_model(reward: ArrayLike, *, start: Basis | None = None) -> "BasisModel":
+    """The Pyomo model of `optimal_basis`, to extend, solve or write. Its objective is the sum of the stages' indices.
+
+    Parameters
+    ----------
+    reward
+        An array (H, S, A).
+    start
+        A basis for this reward, to warm start from.
+
+    Returns
+    -------
+    A formulation, whose `decode` gives a `Basis`.
+
+    Examples
+    --------
+    >>> formulation = basis_model([[[0, 2, 1]]])
+    >>> formulation.asks(0, (0, 0), (0, 2)).fix(0)
+    >>> round(formulation.solve().objective, 3), formulation.decode().queries
+    (0.105, (((((0, 0),), ((0, 1),)), (((0, 1),), ((0, 2),))),))
+    """
+    from prefopt.elicitation.bases.model import BasisModel
+
+    truth = Reward.from_stages(reward)
+    require_size(space := Space.of(truth))
+    formulation = BasisModel(space, truth.single())
+    if start is not None:
+        formulation._start_from(start)
+    return formulation
 
 
 def suboptimality_gaps(reward: ArrayLike) -> Floats:

@@ -7,12 +7,13 @@ from typing import Annotated
 from prefopt.dimension.methods import METHODS
 from prefopt.errors import InputError
 from prefopt.files import require_model_suffix
-from prefopt.questions.question import Flag, Question
+from prefopt.questions.question import Flag, Question, SolverName
 
 
 @dataclass(frozen=True)
 class Options:
     method: Annotated[str, Flag("NAME", METHODS.describe())] = "auto"
+    solver: SolverName = None
     explain: Annotated[bool, Flag(None, "Also name a few items that alone need so many.")] = False
     objectives: Annotated[
         int | None, Flag("M", "Use only M objectives, and order as few incomparable pairs as possible.")
@@ -28,8 +29,8 @@ class Options:
             require_model_suffix(self.write_model)
         if self.check and (self.utility or self.write_model):
             raise InputError("--check finds no utility and builds no model. Leave out --utility and --write-model.")
-        if self.check and (self.explain or self.objectives is not None):
-            raise InputError("--check only checks your utility. Leave out --explain and --objectives.")
+        if self.check and (self.explain or self.solver or self.objectives is not None):
+            raise InputError("--check only checks your utility. Leave out --explain, --solver and --objectives.")
         if self.objectives is not None and (self.explain or self.write_model):
             raise InputError("--explain and --write-model are about the full dimension. Run them without --objectives.")
 

@@ -60,7 +60,7 @@ class CheckedUtility(Answer):
 def answer(job: Job, options: Options) -> Answer:
     if options.check:
         return CheckedUtility(job, options)
-    settings: Record = job.allowance | {"method": options.method, "progress": job.progress}
+    settings: Record = job.allowance | {"method": options.method, "solver": options.solver, "progress": job.progress}
     if options.objectives is None:
         return FoundUtility(job, options, order_dimension(job.order, **settings))
     from prefopt.dimension.approximate.solve import approximate_utility

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from prefopt.dominance.methods import METHODS
-from prefopt.questions.question import Flag, Question
+from prefopt.questions.question import Flag, Question, SolverName
 
 _LOTTERIES = "A table with items down the first column, and a lottery in each other."
 
@@ -14,6 +14,7 @@ _LOTTERIES = "A table with items down the first column, and a lottery in each ot
 class Options:
     lotteries: Annotated[Any, Flag("CSV", _LOTTERIES, shared=True, parsed_as=Path | None)] = None
     method: Annotated[str, Flag("NAME", METHODS.describe())] = "flow"
+    solver: SolverName = None
 
 
 QUESTION = Question(

@@ -17,19 +17,19 @@ class Comparison(Answer):
     def __init__(self, job: Job, options: Options) -> None:
         self.job, self._given = job, options.lotteries
         self._lotteries = lotteries_of(job, options.lotteries)
-        self.result: DominanceMatrix = self._compare(options.method)
+        self.result: DominanceMatrix = self._compare(options.method, options.solver)
 
-    def _compare(self, method: str) -> DominanceMatrix:
+    def _compare(self, method: str, solver: object) -> DominanceMatrix:
         job, instance = self.job, self.job.reading.instance
         if self._lotteries:
-            return dominance_matrix(job.order, self._lotteries, method=method, **job.allowance)
+            return dominance_matrix(job.order, self._lotteries, method=method, solver=solver, **job.allowance)
         if instance is None:
             raise Inapplicable(
                 "There is nothing to compare. Give --lotteries FILE, or --group COLUMN for a score table."
             )
         if len(instance.policies) < 2:
             raise Inapplicable("There is nothing to compare. Give the instance two policies, or give --lotteries FILE.")
-        return compare_policies(instance, method=method, **job.allowance)
+        return compare_policies(instance, method=method, solver=solver, **job.allowance)
 
     def describe(self) -> Record:
         matrix, instance = self.result, self.job.reading.instance

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from prefopt.questions.question import Flag, Question
+from prefopt.questions.question import Flag, Question, SolverName
 from prefopt.reward.markov.methods import METHODS
 
 Stationary = Annotated[bool, Flag(None, "Use the same reward at every stage.", shared=True)]
@@ -15,6 +15,7 @@ RewardFile = Annotated[Path | None, Flag("CSV", "Save the reward: a row per stag
 class Options:
     stationary: Stationary = False
     method: Annotated[str, Flag("NAME", METHODS.describe())] = "auto"
+    solver: SolverName = None
     save: RewardFile = None
 
 

@@ -9,6 +9,7 @@ from prefopt.questions.markov import Options
 from prefopt.questions.reward_form import axes, design_of
 from prefopt.records import Record
 from prefopt.reward.fit.result import reward_frame
+from prefopt.reward.markov.methods import METHODS
 from prefopt.reward.markov.result import MarkovResult
 
 
@@ -29,9 +30,10 @@ class MarkovDimension(Answer):
 
 
 def answer(job: Job, options: Options) -> MarkovDimension:
-    with Run(**job.allowance) as run:
+    method = METHODS.for_solver(options.method, options.solver)
+    with Run(**job.allowance, solver=options.solver) as run:
         design = design_of(job, options.stationary)
         # An input with no MDP should not pay for loading the solvers.
         from prefopt.reward.markov.solve import analyse
 
-        return MarkovDimension(job, options, analyse(job.order, design, options.method, run, job.progress))
+        return MarkovDimension(job, options, analyse(job.order, design, method, run, job.progress))

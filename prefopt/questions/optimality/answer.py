@@ -54,7 +54,7 @@ def answer(job: Job, options: Options) -> Verdicts:
     instance, count = job.instance, options.find
     if count is None:
         count = 0 if instance.policies else _FOUND_BY_DEFAULT
-    with Run(**job.allowance) as run:
+    with Run(**job.allowance, solver=options.solver) as run:
         # Finding policies comes first, since an exact verdict may take all the time that is left.
         share = run.remaining / 2 if instance.policies else None
         found = optimal_policies(instance, count, time_limit=share, seed=job.seed) if count else ()

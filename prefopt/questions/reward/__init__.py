@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from prefopt.errors import InputError
 from prefopt.files import require_model_suffix
 from prefopt.questions.markov import RewardFile, Stationary
-from prefopt.questions.question import Flag, Question
+from prefopt.questions.question import Flag, Question, SolverName
 from prefopt.reward.fit.methods import METHODS
 
 _GAP = "The least utility gap between classes, such as 0.01 or 1/8."
@@ -20,6 +20,7 @@ class Options:
     realizer: Annotated[Any, Flag("minimum|width", _REALIZER, shared=True, parsed_as=str | None)] = None
     stationary: Stationary = False
     method: Annotated[str, Flag("NAME", METHODS.describe())] = "auto"
+    solver: SolverName = None
     fit: Annotated[Path | None, Flag("CSV", "Fit this utility of yours, in closed form.")] = None
     save: RewardFile = None
     write_model: Annotated[Path | None, Flag("FILE", "Save the quadratic program as .lp or .mps.", output=True)] = None
@@ -27,8 +28,10 @@ class Options:
     def __post_init__(self) -> None:
         if self.write_model:
             require_model_suffix(self.write_model)
-        if self.fit and (self.min_gap or self.realizer or self.write_model or self.method != "auto"):
-            raise InputError("--fit works in closed form. Leave out --min-gap, --realizer, --method and --write-model.")
+        if self.fit and (self.min_gap or self.realizer or self.write_model or self.solver or self.method != "auto"):
+            raise InputError(
+                "--fit works in closed form. Leave out --min-gap, --realizer, --method, --solver and --write-model."
+            )
 
 
 QUESTION = Question(

@@ -27,7 +27,9 @@ class Fit(Answer):
         self._policy: OptimalityResult | None = None
         self._loss: FrontierLoss | None = None
         with Run(**job.allowance) as run:
-            self.result: RewardResult = self._fit(run)
+            # The solver is for the fit alone, and not for the verdict on its policy.
+            with Run(**job.allowance, solver=options.solver) as fitting:
+                self.result: RewardResult = self._fit(fitting)
             # An MDP with too many trajectories to judge a policy still has its fit.
             with contextlib.suppress(LimitError):
                 # The loss comes first, since an exact verdict may take all the time that is left.
@@ -39,12 +41,12 @@ class Fit(Answer):
 
     def _fit(self, run: Run) -> RewardResult:
         job, options = self.job, self._options
-        METHODS.choose(options.method)
+        method = METHODS.for_solver(options.method, options.solver)
         design = design_of(job, options.stationary)
         if options.fit:
             return fit_utility(job.order, design, read_utility(options.fit, job.order), run)
         known = job.answers["markov"].result if "markov" in job.answers else None
-        return fit_order(job.order, design, options.min_gap, options.realizer, options.method, run, known)
+        return fit_order(job.order, design, options.min_gap, options.realizer, method, run, known)
 
     def describe(self) -> Record:
         return {

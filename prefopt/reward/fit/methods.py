@@ -7,5 +7,5 @@ from prefopt.methods import Method, Methods
 METHODS = Methods(
     auto=Method("prefopt.reward.fit.solve:fit_by_newton"),
     newton=Method("prefopt.reward.fit.solve:fit_by_newton"),
-    qp=Method("prefopt.reward.fit.solve:fit_by_qp"),
+    qp=Method("prefopt.reward.fit.solve:fit_by_qp", pyomo=True),
 )

@@ -4,9 +4,10 @@
     subject to  u[x, j] ≥ u[y, j] + ε      when x comes just before y in extension j
                 u[first, j] = 1,  u[last, j] = 0
 
-All variables are multiplied by `scale`, at least the number of classes, since HiGHS fails on an ε near its tolerances.
+Inside the solver all variables are magnified, since HiGHS fails on an ε near its tolerances.
 """
 
+import dataclasses
 import itertools
 from collections.abc import Hashable
 from typing import Any
@@ -16,24 +17,31 @@ import pyomo.environ as pyo
 from scipy import sparse
 
 from prefopt import limits
-from prefopt.backends.formulation import PyomoFormulation
+from prefopt.arguments import numbered
 from prefopt.backends.outcome import Outcome
+from prefopt.backends.pyomo_formulation import ContinuousFormulation
 from prefopt.backends.run import Run
 from prefopt.backends.solver import Tuning
 from prefopt.errors import InputError
-from prefopt.order.preorder import Preorder, item_positions, quotient_of
+from prefopt.order.preorder import Preorder, class_number, quotient_of
+from prefopt.order.utilities import utility_frame
 from prefopt.reward.design import Design
 from prefopt.reward.fit.ladder import Ladder
-from prefopt.reward.fit.newton import Component
+from prefopt.reward.fit.newton import Component, fit_newton
 from prefopt.reward.fit.result import RewardResult, fitted
 from prefopt.status import Status
 
+_TOLERANCE, _BOUND_SECONDS = 1e-4, 10
 
-class RewardModel(PyomoFormulation[RewardResult]):
-    """`reward`, `utility` and `offset` give expressions in the user's units, for side constraints."""
 
-    # The usual 1e-7 pulls the solution toward 0 by more than the gap that is to be certified.
-    _tuning = Tuning(regularisation=1e-9)
+class RewardModel(ContinuousFormulation[RewardResult]):
+    """`u[x, j]` is the utility of class x in objective j, and `r[e, j]` a visited reward entry or, last, the offset.
+
+    By label they are `utility`, `reward`, `rewards` and `offset`. The objective is η.
+    """
+
+    # What the variables are multiplied by. They are in the user's units, and are magnified only inside the solver.
+    scale = 1.0
 
     def __init__(self, order: Preorder, design: Design, ladders: list[Ladder], source: str, run: Run) -> None:
         self._order, self._design, self._ladders, self._source = order, design, ladders, source
@@ -42,11 +50,12 @@ class RewardModel(PyomoFormulation[RewardResult]):
         limits.MODEL_ROWS.require(len(ladders) * (classes + design.matrix.nnz), "The model of this fit has")
         # HiGHS fails on a larger scale too. A gap that would need one is restored when the solution is decoded.
         lifting = 0.01 / ladders[0].gap
-        self.scale = max(float(classes), lifting if lifting <= 1e8 else 0.0)
+        # The usual regularisation of 1e-7 pulls the solution toward 0 by more than the gap that is to be certified.
+        self._tuning = Tuning(regularisation=1e-9, magnify=max(float(classes), lifting if lifting <= 1e8 else 0.0))
         self.model = model = pyo.ConcreteModel("reward")
-        model.u = pyo.Var(range(classes), objectives, bounds=(0, self.scale))
+        model.u = pyo.Var(range(classes), objectives, bounds=(0, 1))
         # The last entry is the offset. A side constraint can make it matter even where it is otherwise redundant.
-        model.r = pyo.Var(range(entries + 1), objectives, initialize=0)
+        model.r = pyo.Var(range(entries + 1), objectives)
         model.step = pyo.Constraint(pyo.Any)
 
         count = len(order)
@@ -64,11 +73,11 @@ class RewardModel(PyomoFormulation[RewardResult]):
         terms = []
         for j, ladder in enumerate(ladders):
             listed = ladder.extension.tolist()
-            model.u[listed[0], j].setlb(self.scale)
+            model.u[listed[0], j].setlb(1)
             model.u[listed[-1], j].setub(0)
             for better, worse in itertools.pairwise(listed):
                 run.check()
-                model.step[better, j] = model.u[better, j] - model.u[worse, j] >= self.scale * ladder.gap
+                model.step[better, j] = model.u[better, j] - model.u[worse, j] >= ladder.gap
             variables = [*(model.u[x, j] for x in range(classes)), *(model.r[e, j] for e in range(entries + 1))]
             for weight, first, second in products:
                 run.check()
@@ -77,44 +86,63 @@ class RewardModel(PyomoFormulation[RewardResult]):
 
     def reward(self, stage: int, state: int, action: int, objective: int = 0) -> Any:
         """The entry `reward[stage, state, action, objective]` of the result. Some trajectory must visit it."""
-        return self.model.r[self._design.column_of(stage, state, action), self._known(objective)] / self.scale
+        return self.model.r[self._design.column_of(stage, state, action), self._known(objective)]
 
     def rewards(self) -> list[Any]:
         """Every visited entry of every objective, for bounds on them all."""
         entries = self._design.matrix.shape[1]
-        return [variable / self.scale for (entry, _), variable in self.model.r.items() if entry < entries]
+        return [variable for (entry, _), variable in self.model.r.items() if entry < entries]
 
     def offset(self, objective: int = 0) -> Any:
-        return self.model.r[self._design.matrix.shape[1], self._known(objective)] / self.scale
+        """The constant that is added to every return."""
+        return self.model.r[self._design.matrix.shape[1], self._known(objective)]
 
     def utility(self, item: Hashable, objective: int = 0) -> Any:
-        element = int(quotient_of(self._order).class_of[item_positions(self._order, [item])[0]])
-        return self.model.u[element, self._known(objective)] / self.scale
+        """The item's value in this objective, from 0 for the worst to 1 for the best."""
+        return self.model.u[class_number(self._order, item), self._known(objective)]
 
     def _known(self, objective: int) -> int:
-        if objective not in range(len(self._ladders)):
-            raise InputError(f"There is no objective {objective!r}; they run from 0 to {len(self._ladders) - 1}.")
-        return objective
+        return numbered("objective", objective, len(self._ladders))
 
     def _solution(self, objective: int) -> tuple[np.ndarray, np.ndarray]:
         """The utility by trajectory, and the coefficients."""
         utility, coefficients = (
-            np.array([variable.value for variable in family[:, objective]]) / self.scale
-            for family in (self.model.u, self.model.r)
+            np.array([variable.value for variable in family[:, objective]]) for family in (self.model.u, self.model.r)
         )
         return utility[quotient_of(self._order).class_of], coefficients
 
-    def _decode(self, outcome: Outcome) -> RewardResult:
-        components = []
-        for objective in range(len(self._ladders)):
-            utility, coefficients = self._solution(objective)
-            if not self._ladders[objective].rises(utility):
-                # The solver may miss a gap that is finer than its tolerance.
-                utility = self._ladders[objective].nearest(utility).utility
-            eta = float(np.sum((utility - self._design.returns(coefficients)) ** 2))
-            # The dual bound knows nothing of side constraints, so here optimality rests on HiGHS's word.
-            components.append(Component(utility, coefficients, eta, eta if outcome.status == Status.OPTIMAL else 0.0))
+    def _start_from(self, fit: RewardResult) -> None:
+        if not isinstance(fit, RewardResult) or fit.reward.shape != (*self._design.shape, len(self._ladders)):
+            raise InputError("The start is no fit of this model. Give a result of fit_reward with the same settings.")
+        utility = utility_frame(self._order, fit.utility).to_numpy()[quotient_of(self._order).representative]
+        coefficients = np.vstack([self._design.entries_of(fit.reward), fit.offset])
+        for family, values in ((self.model.u, utility), (self.model.r, coefficients)):
+            for index, value in np.ndenumerate(values):
+                self._suggest(family[index], float(value))
+
+    def _coordinates(self) -> list[Any]:
+        return list(self.model.u.values())
+
+    def _decode(self, proved: Outcome) -> RewardResult:
+        design, components = self._design, []
+        for objective, ladder in enumerate(self._ladders):
+            held, coefficients = self._solution(objective)
+            # A solver keeps the gaps only to its tolerance, which may be wider than they are.
+            utility = ladder.nearest(held).utility
+            if abs(utility - held).max() > _TOLERANCE:
+                self._refuse(f"objective {objective} does not fall from 1 to 0 along its extension by the least gap")
+            eta = float(np.sum((utility - design.returns(coefficients)) ** 2))
+            components.append(Component(utility, coefficients, eta, eta))
+        if proved.status != Status.OPTIMAL:
+            components = self._bounded(components, proved.bound)
         gap = self._ladders[0].gap
-        return fitted(
-            self._order, self._design, components, gap, self._source, "qp", outcome.stopped, outcome.solver_seconds
-        )
+        return fitted(self._order, design, components, gap, self._source, "qp", proved.stopped, proved.solver_seconds)
+
+    def _bounded(self, components: list[Component], bound: float | None) -> list[Component]:
+        """With the solver's bound on their sum, or else the dual bound, which side constraints can only raise."""
+        if bound is None:
+            with Run(_BOUND_SECONDS) as run:
+                bound = sum(fit_newton(self._design, ladder, run).lower for ladder in self._ladders)
+        total = sum(part.eta for part in components)
+        share = min(max(bound, 0.0) / total, 1.0) if total else 0.0
+        return [dataclasses.replace(part, lower=share * part.eta) for part in components]

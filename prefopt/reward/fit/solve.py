@@ -36,6 +36,7 @@ def fit_reward(
     method: str = "auto",
     states: int | None = None,
     actions: int | None = None,
+    solver: Any = None,
     time_limit: float | None = 60,
     threads: int | None = None,
     seed: int = 0,
@@ -45,20 +46,23 @@ def fit_reward(
     `trajectories` is an integer array (N, H, 2) of (state, action), in the order of `order.items`, with -1 after
     termination. `min_gap` is the paper's ε. `realizer` is "width", "minimum" or lists of items, best first. With
     neither, an order that a Markov reward represents is fitted exactly. `utility` fits that utility, in closed form.
+    `solver` is for the method `qp`.
 
     >>> square = [[(0, a), (0, b)] for a in (0, 1) for b in (0, 1)]
     >>> fit = fit_reward(Preorder.from_rankings([[2, 1, 3, 0]], items=range(4)), square, min_gap=0.1)
     >>> round(fit.eta, 6), round(fit.rank_agreement, 2)
     (0.3025, 0.67)
     """
-    METHODS.choose(method)
+    method = METHODS.for_solver(method, solver)
     quotient_of(order)
-    with Run(time_limit, threads=threads, seed=seed) as run:
+    with Run(time_limit, threads=threads, seed=seed, solver=solver) as run:
         design = Design(Trajectories.from_array(trajectories, len(order), states, actions), stationary)
         if utility is None:
             result = fit_order(order, design, min_gap, realizer, method, run)
         elif min_gap is not None or realizer is not None or method != "auto":
-            raise InputError("A given utility is fitted in closed form. Leave out min_gap, realizer and method.")
+            raise InputError(
+                "A given utility is fitted in closed form. Leave out min_gap, realizer, method and solver."
+            )
         else:
             result = fit_utility(order, design, utility, run)
     if result.constant and quotient_of(order).poset.size > 1:
@@ -111,10 +115,14 @@ def reward_model(
     stationary: bool = False,
     states: int | None = None,
     actions: int | None = None,
+    start: RewardResult | None = None,
     time_limit: float | None = 60,
     seed: int = 0,
 ) -> "RewardModel":
-    """The Pyomo model of `fit_reward`, to extend, solve or write. The time limit is for choosing the realizer."""
+    """The Pyomo model of `fit_reward`, to extend, solve or write. The time limit is for choosing the realizer.
+
+    `start` is a fit with the same settings, whose values the model then holds.
+    """
     from prefopt.reward.fit.qp import RewardModel
 
     quotient = quotient_of(order)
@@ -124,7 +132,10 @@ def reward_model(
     with Run(time_limit, seed=seed) as run:
         choice = choose(order, design, realizer, checked_gap(min_gap, quotient.poset.size), run)
     ladders = [Ladder(quotient, extension, choice.gap) for extension in choice.extensions]
-    return RewardModel(order, design, ladders, choice.source, Run())
+    formulation = RewardModel(order, design, ladders, choice.source, Run())
+    if start is not None:
+        formulation._start_from(start)
+    return formulation
 
 
 def model_of(fit: RewardResult) -> "RewardModel":

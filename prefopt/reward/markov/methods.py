@@ -4,5 +4,5 @@ from prefopt.methods import Method, Methods
 
 METHODS = Methods(
     auto=Method("prefopt.reward.markov.master:SatMaster"),
-    milp=Method("prefopt.reward.markov.master:MilpMaster"),
+    milp=Method("prefopt.reward.markov.master:MilpMaster", pyomo=True),
 )

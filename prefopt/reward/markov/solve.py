@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,6 +23,9 @@ from prefopt.reward.markov.result import MarkovResult, WeightedComparison
 from prefopt.reward.markov.witness import Witness, explain, short_witness
 from prefopt.status import Progress
 
+if TYPE_CHECKING:
+    from prefopt.reward.markov.model import MarkovModel
+
 
 def markov_dimension(
     order: Preorder,
@@ -32,6 +35,7 @@ def markov_dimension(
     method: str = "auto",
     states: int | None = None,
     actions: int | None = None,
+    solver: Any = None,
     time_limit: float | None = 60,
     threads: int | None = None,
     seed: int = 0,
@@ -39,7 +43,7 @@ def markov_dimension(
 ) -> MarkovResult:
     """Whether a Markov reward can respect the order, whether one gives exactly the order, and with how few components.
 
-    `trajectories` is as in `fit_reward`. Components are assigned by SAT under `auto`, and by HiGHS under `milp`.
+    `trajectories` is as in `fit_reward`. Components are assigned by SAT under `auto`, and by `solver` under `milp`.
 
     >>> square = [[(0, a), (0, b)] for a in (0, 1) for b in (0, 1)]
     >>> result = markov_dimension(Preorder.from_pairs([(1, 0), (2, 3)], items=range(4)), square)
@@ -47,7 +51,8 @@ def markov_dimension(
     (False, [(1, '>', 0), (2, '>', 3)])
     """
     quotient_of(order)
-    with Run(time_limit, threads=threads, seed=seed) as run:
+    method = METHODS.for_solver(method, solver)
+    with Run(time_limit, threads=threads, seed=seed, solver=solver) as run:
         return analyse(
             order,
             Design(Trajectories.from_array(trajectories, len(order), states, actions), stationary),
@@ -55,6 +60,57 @@ def markov_dimension(
             run,
             progress,
         )
+
+
+def markov_model(
+    order: Preorder,
+    trajectories: Any,
+    *,
+    objectives: int | None = None,
+    reach: int = 100,
+    stationary: bool = False,
+    states: int | None = None,
+    actions: int | None = None,
+    start: MarkovResult | None = None,
+    break_symmetry: bool = False,
+) -> "MarkovModel":
+    """A Pyomo model of the fewest reward components that give exactly the order, to extend, solve or write.
+
+    Parameters
+    ----------
+    order, trajectories, stationary, states, actions
+        As for `markov_dimension`.
+    objectives
+        The most components that it may use. The default is the order's width, which a Markov reward may need more than.
+    reach
+        Rewards lie between -reach and reach, where a preference is a lead of at least 1. What a solver proves holds
+        only within this range, so a decoded `lower` comes from conflicting pairs instead.
+    start
+        A representable result for this order, to warm start from.
+    break_symmetry
+        As for `dimension_model`.
+
+    Returns
+    -------
+    A formulation, whose `decode` gives a `MarkovResult`.
+
+    Examples
+    --------
+    >>> square = [[(0, a), (0, b)] for a in (0, 1) for b in (0, 1)]
+    >>> formulation = markov_model(Preorder.from_pairs([(3, 1), (3, 2), (1, 0), (2, 0)], items=range(4)), square)
+    >>> formulation.reward(0, 0, 1, objective=0).fix(5)
+    >>> formulation.solve().objective, float(formulation.decode().reward[0, 0, 1, 0])
+    (2.0, 5.0)
+    """
+    from prefopt.reward.markov.model import MarkovModel
+
+    quotient_of(order)
+    design = Design(Trajectories.from_array(trajectories, len(order), states, actions), stationary)
+    if objectives is None and isinstance(start, MarkovResult):
+        objectives = max(order.width, start.upper or 1)
+    formulation = MarkovModel(order, design, objectives, reach)
+    formulation._prepare(start, break_symmetry)
+    return formulation
 
 
 def analyse(

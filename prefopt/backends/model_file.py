@@ -1,0 +1,73 @@
+"""A Pyomo model as an LP or MPS file that means the same to every solver."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from scipy import sparse
+
+from prefopt.backends.pyomo_arrays import Compiled
+from prefopt.backends.pyomo_copy import as_model, diverted, minimising
+from prefopt.backends.scaling import row_factors
+from prefopt.backends.solver import Capability
+from prefopt.errors import InputError
+
+# CBC takes names of up to 100 characters, and the writers add a few to each row's.
+_LONGEST_NAME = 80
+
+
+def write_model(compiled: Compiled, path: Path) -> None:
+    """Variables and the objective keep their units. A row of tiny coefficients is multiplied, lest it be dropped."""
+    compiled.require_one_objective()
+    kind = path.suffix.lower()[1:]
+    if compiled.beyond:
+        _write_as_it_is(compiled, path, kind)
+        return
+    arrays, factors = compiled.arrays, row_factors(compiled.arrays.matrix, compiled.added)
+    rows = arrays.rows[0] * factors, arrays.rows[1] * factors
+    arrays = arrays._replace(matrix=sparse.diags_array(factors) @ arrays.matrix, rows=rows)
+    # MPS has no agreed way to maximise: GLPK refuses the OBJSENSE section, and CBC ignores it.
+    negated = kind == "mps" and arrays.maximise
+    model = as_model(minimising(arrays) if negated else arrays)
+    names = {id(model.x[column]): variable.name for column, variable in enumerate(compiled.variables)}
+    names |= {id(row): compiled.constraints[number].name for (number, _), row in model.row.items()}
+    names[id(model.objective)] = ("minus_" if negated else "") + compiled.objectives[0].name
+    model.name = _plain(compiled.model.name)
+    options: dict[str, Any] = {"labeler": _Labels(names)}
+    if kind == "mps":
+        options["skip_objective_sense"] = True
+    with diverted():
+        model.write(str(path), format=kind, io_options=options)
+
+
+def _write_as_it_is(compiled: Compiled, path: Path, kind: str) -> None:
+    for need, component in compiled.beyond:
+        if kind == "mps" or need == Capability.IRREGULAR_DOMAIN:
+            remedy = "Restate it with binaries." if need == Capability.IRREGULAR_DOMAIN else "Write the model as .lp."
+            raise InputError(f"An {kind.upper()} file cannot hold {need}, such as '{component.name}'. {remedy}")
+    try:
+        with diverted():
+            compiled.model.write(str(path), format=kind, io_options={"labeler": _Labels({})})
+    except ValueError as error:
+        raise InputError(f"An LP file cannot hold this model. {error}") from error
+
+
+class _Labels:
+    """Each component's name in the characters that every reader takes, made unique."""
+
+    def __init__(self, names: dict[int, str]) -> None:
+        self._names, self._taken = names, set[str]()
+
+    def __call__(self, component: Any) -> str:
+        label = _plain(self._names.get(id(component)) or component.name)
+        if label in self._taken:
+            label = f"{label}#{len(self._taken)}"
+        self._taken.add(label)
+        return label
+
+
+def _plain(name: str) -> str:
+    label = re.sub(r"[^\w()]", "_", name.replace("[", "(").replace("]", ")"), flags=re.ASCII)[:_LONGEST_NAME]
+    # In an LP file a bare word may be a keyword, such as "free" or "end", and a leading digit starts a number.
+    keyword = re.fullmatch(r"(?i)st|end|free|inf\w*|bin\w*|gen\w*|bounds?|min\w{0,5}|max\w{0,5}|sos|semis?|\d.*", label)
+    return f"_{label}" if keyword else label
