@@ -2,6 +2,10 @@ from . import generators as generators
 from .api import solve as solve
 from .api import verify as verify
 from .backends.outcome import Outcome as Outcome
+from .bench.counterexample import Counterexample as Counterexample
+from .bench.result import Benchmark as Benchmark
+from .bench.run import benchmark as benchmark
+from .bench.search import smallest_counterexample as smallest_counterexample
 from .dimension.approximate.result import ApproximateUtility as ApproximateUtility
 from .dimension.approximate.solve import approximate_utility as approximate_utility
 from .dimension.approximate.solve import approximation_model as approximation_model

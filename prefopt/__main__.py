@@ -1,4 +1,4 @@
-from prefopt.cli.app import main
+from prefopt.cli.startup import main
 
 if __name__ == "__main__":
     main()

@@ -1,1 +1,1 @@
-"""The benchmark runner: instances × methods × seeds, each run in its own process and each answer checked."""
+"""The benchmark runner: instances × methods × seeds, run in supervised processes, with each answer checked."""

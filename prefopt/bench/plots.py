@@ -1,48 +1,150 @@
-"""Pictures of a benchmark."""
+"""Pictures of a benchmark. Every method that gave an answer has a curve, whether or not it proved anything."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
-from prefopt.bench.summary import ANSWERED
+from prefopt.bench.summary import ANSWERED, quality_of, variant_names
+from prefopt.report.canvas import blank, plain
 
-_MEASURES = {
-    "dimension": "gap",
-    "reward": "upper",
-    "elicitation": "queries",
-    "dominance": "false_yes",
-    "basis": "t_stop",
-}
-_TITLES = {
-    "gap": "objectives above the optimum",
-    "upper": "η",
-    "queries": "answers",
-    "false_yes": "false answers of yes",
-    "t_stop": "rounds",
-}
+# Curves often coincide, and a paper may be printed in grey.
+_DASHES = ("-", "--", "-.", ":")
+_MARKERS = "os^Dv"
+_FEW_POINTS = 30
 
 
-def plot_question(question: str, rows: pd.DataFrame) -> Figure:
-    """On the left, how many runs each method answers within a time. On the right, the quality of each answer."""
-    figure = Figure(figsize=(11, 4.2), layout="constrained")
-    speed, quality = figure.subplots(1, 2)
-    measure, methods = _MEASURES[question], list(dict.fromkeys(rows.method))
-    for place, method in enumerate(methods):
-        own = rows[(rows.method == method) & rows.status.isin(ANSWERED)]
-        settled = own[own.status == "optimal"] if question == "dimension" else own
-        label = method.replace("$", r"\$")
-        times = np.sort(settled.seconds.to_numpy(dtype=float))
-        speed.step(times, np.arange(1, len(times) + 1), where="post", marker=".", color=f"C{place}", label=label)
-        values = own[measure].dropna() if measure in own else pd.Series(dtype=float)
-        quality.scatter(place + np.linspace(-0.25, 0.25, len(values) + 2)[1:-1], values, s=14, color=f"C{place}")
-    if (rows.seconds > 0).any() and any(len(line.get_xdata()) for line in speed.lines):
-        speed.set_xscale("log")
-        speed.xaxis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter="{x:g}", minor_formatter=NullFormatter())
-    speed.set(xlabel="seconds", ylabel="runs proved optimal" if question == "dimension" else "runs answered")
-    speed.legend()
-    quality.set_yscale("symlog", linthresh=1e-3 if measure == "upper" else 1)
-    quality.set_xticks(range(len(methods)), [text.get_text() for text in speed.get_legend().get_texts()])
-    quality.set(ylabel=_TITLES[measure])
-    figure.suptitle(question)
+def overview(runs: pd.DataFrame, panels: list[str]) -> Figure:
+    runs = runs.assign(method=variant_names(runs), answered=runs.status.isin(ANSWERED))
+    figure = blank(1.6 + 3.9 * len(panels), 3.9)
+    for axes, name in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        PANELS[name](axes, runs)
+    if panels != ["quality"]:
+        answered = runs.groupby("method", sort=False).answered.any()
+        _legend(figure, [plain(name) + ("" if some else " (no answer)") for name, some in answered.items()], False)
     return figure
+
+
+def table_plot(table: pd.DataFrame) -> Figure:
+    """A line for each method along a parameter that is a number, and otherwise bars."""
+    figure = blank(6.4, 3.9)
+    axes, along = figure.subplots(), table.index
+    numeric = pd.api.types.is_numeric_dtype(along) and not pd.api.types.is_bool_dtype(along)
+    for place, (method, style) in enumerate(zip(table, _styles(), strict=False)):
+        values = table[method].to_numpy(dtype=float, na_value=np.nan)
+        if numeric:
+            axes.plot(along.to_numpy(dtype=float), values, **style)
+        else:
+            width = 0.8 / table.shape[1]
+            centres = np.arange(len(along)) - 0.4 + (place + 0.5) * width
+            axes.bar(centres, values, width, color=style["color"], alpha=0.35)
+            # A bar of height 0 cannot be told from a missing one.
+            axes.plot(centres, values, linestyle="", marker=style["marker"], color=style["color"], ms=4, clip_on=False)
+    if not numeric:
+        _name_ticks(axes, list(along))
+    elif (along.dropna() % 1 == 0).all():
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.set(xlabel=plain(along.name), ylabel=plain(table.attrs["value"].replace("_", " ")))
+    _legend(figure, [plain(method) for method in table], True)
+    return figure
+
+
+def _time(axes: Axes, runs: pd.DataFrame) -> None:
+    seconds = _seconds(runs)
+    ends = (seconds.min() / 1.3, seconds.max() * 1.3) if seconds.notna().any() else (0.1, 1)
+    for (method, own), style in zip(seconds.groupby(runs.method, sort=False), _styles(), strict=False):
+        _curve(axes, own, ends, 1, method, style)
+    _logarithmic(axes, ends)
+    axes.set(xlabel="seconds", ylabel="runs answered", ylim=(0, None))
+    axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def _profile(axes: Axes, runs: pd.DataFrame) -> None:
+    """The share of its runs that a method answers within a factor of the fastest answer to the same problem."""
+    seconds = _seconds(runs)
+    # Options that some methods lack are the others' own parameters, and so make no new problem.
+    shared = runs.options if runs.question.iloc[0] != "dimension" else runs.question
+    ratios = seconds / seconds.groupby([runs.instance, runs.seed, shared]).transform("min")
+    ends = (1, max(2, np.nan_to_num(ratios.max()) * 1.3))
+    for (method, own), style in zip(ratios.groupby(runs.method, sort=False), _styles(), strict=False):
+        _curve(axes, own, ends, 1 / len(own), method, style)
+    _logarithmic(axes, ends)
+    axes.set(xlabel="time, as a multiple of the fastest", ylabel="share of runs answered", ylim=(0, 1.03))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _quality(axes: Axes, runs: pd.DataFrame) -> None:
+    """Whole numbers that repeat are drawn once, with an area that grows with their share of the method's runs."""
+    measure = quality_of(runs.question.iloc[0])
+    values = runs.reindex(columns=[measure.column])[measure.column].astype(float).where(runs.answered)
+    known = values.dropna()
+    whole = measure.whole and (known.empty or known.max() - known.min() <= 1000)
+    for place, ((_, own), style) in enumerate(zip(values.groupby(runs.method, sort=False), _styles(), strict=False)):
+        own = own.dropna()
+        if not whole:
+            axes.scatter(place + np.linspace(-0.25, 0.25, len(own) + 2)[1:-1], own, s=14, color=style["color"])
+            continue
+        counts = own.value_counts()
+        axes.scatter([place] * len(counts), counts.index, s=10 + 150 * counts / len(own), color=style["color"])
+        for value, count in counts.items() if known.max() - known.min() <= 20 else ():
+            axes.annotate(f"{count:,}", (place, value), (9, 0), textcoords="offset points", va="center", fontsize=8)
+    if whole:
+        axes.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        top = max(1, np.nan_to_num(known.max()))
+        axes.set_ylim(-0.08 * top, 1.08 * top)
+    else:
+        axes.set_yscale("symlog", linthresh=1 if measure.whole else 1e-3)
+    _name_ticks(axes, list(dict.fromkeys(runs.method)))
+    axes.set(ylabel=measure.title)
+
+
+PANELS = {"time": _time, "profile": _profile, "quality": _quality}
+
+
+def _seconds(runs: pd.DataFrame) -> pd.Series:
+    return runs.seconds.astype(float).where(runs.answered).clip(lower=1e-6)
+
+
+def _curve(
+    axes: Axes, values: pd.Series, ends: tuple[float, float], step: float, label: object, style: dict[str, Any]
+) -> None:
+    points = np.sort(values.dropna().to_numpy())
+    if len(points):
+        heights = step * np.r_[np.arange(len(points) + 1), len(points)]
+        line = {"color": style["color"], "linestyle": style["linestyle"], "label": plain(label)}
+        axes.step(np.r_[ends[0], points, ends[1]], heights, where="post", **line)
+
+
+def _logarithmic(axes: Axes, ends: tuple[float, float]) -> None:
+    axes.set(xscale="log", xlim=ends)
+    decades = np.log10(ends[1] / ends[0])
+    steps = (1,) if decades > 2 else (1, 3) if decades > 1.2 else (1, 2, 5)
+    axes.xaxis.set(major_locator=LogLocator(subs=steps), major_formatter="{x:g}", minor_formatter=NullFormatter())
+
+
+def _name_ticks(axes: Axes, labels: list[object]) -> None:
+    names = [plain(label) for label in labels]
+    tilted: dict[str, Any] = {"rotation": 30, "ha": "right"} if len(names) * max(map(len, names)) > 36 else {}
+    shown = slice(None, None, 1 + len(names) // _FEW_POINTS)
+    axes.set_xticks(range(len(names))[shown], names[shown], **tilted)
+    axes.set_xlim(-0.6, len(names) - 0.4)
+
+
+def _styles() -> Iterator[dict[str, Any]]:
+    for place in itertools.count():
+        yield {"color": f"C{place}", "linestyle": _DASHES[place % 4], "marker": _MARKERS[place % 5], "markersize": 4}
+
+
+def _legend(figure: Figure, labels: list[str], markers: bool) -> None:
+    styles = itertools.islice(_styles(), len(labels))
+    handles = [Line2D([], [], **(style if markers else style | {"marker": ""})) for style in styles]
+    legend = figure.legend(handles, ["."] * len(labels), loc="outside right upper", frameon=False)
+    # Given at once, a label that starts with an underscore would be left out.
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(label)

@@ -1,70 +1,180 @@
-"""Running a suite, and writing what it found."""
+"""Running a benchmark, from a script or from a suite."""
 
 import contextlib
+import dataclasses
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
+import numbers
+import time
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from prefopt.bench import dispatch, summary
+from prefopt.arguments import whole
+from prefopt.bench import summary
+from prefopt.bench.cluster import Cluster
+from prefopt.bench.contenders import Method
+from prefopt.bench.dispatch import Local
+from prefopt.bench.folder import write_results, write_summary
 from prefopt.bench.ledger import Ledger
-from prefopt.bench.plots import plot_question
-from prefopt.bench.suite import Suite, read_suite
-from prefopt.errors import InputError
-from prefopt.files import replacing
-from prefopt.io.documents import write_document
-from prefopt.io.tables.by_item import write_csv
-from prefopt.questions.trial import Row
+from prefopt.bench.packing import own_folders
+from prefopt.bench.plan import Experiment, benchmark_module, distinct
+from prefopt.bench.published import beside_published
+from prefopt.bench.result import Benchmark
+from prefopt.bench.suite import read_suite
+from prefopt.errors import PrefoptWarning, listing
+from prefopt.files import PathLike
+from prefopt.questions.trial import Contender, Row, Task
 from prefopt.status import Stopped
 
+Listener = Callable[[int, int, Row], object]
 
-@dataclass(frozen=True)
-class Benchmark:
-    """`tables` has a summary for each question, and "published" if the suite names figures to compare."""
+# The optimum is sought for at least this long, however little time the heuristics get.
+_REFERENCE_SECONDS = 10.0
 
-    stopped: Stopped
-    total: int
-    results: pd.DataFrame
-    tables: dict[str, pd.DataFrame]
+
+def benchmark(
+    methods: Method | Iterable[Method] | Mapping[str, Method],
+    instances: Any,
+    *,
+    question: str = "dimension",
+    seeds: Iterable[int] = (0,),
+    time_limit: float | None = 60,
+    jobs: int = 1,
+    out: PathLike | None = None,
+    scheduler: str | None = None,
+    options: Mapping[str, Any] | Iterable[Mapping[str, Any]] | None = None,
+    memory_limit_mb: int = 4000,
+    threads: int = 1,
+    progress: Listener | None = None,
+) -> Benchmark:
+    """Run every method on every instance with every seed, check each answer, and hold it against the optimum.
+
+    Runs are made in other processes, so a wrong answer, a crash, a hang or a memory overrun is a row like any other.
+    Where the methods leave a dimension unproved, `auto` is run to supply it. Ctrl-C returns the finished runs.
+
+    Parameters
+    ----------
+    methods : names and callables, or {label: name or callable}
+        `docs/experiments.md` says what a callable takes and returns for each question. For dimension, it takes an
+        order and returns a realizer or a utility. It is given `seed`, `time_limit` and `threads` if it takes them.
+    instances : a list, or {label: entry}, or one entry
+        An entry is a Preorder, an Instance, a DataFrame, a path or pattern, a call such as "crown(5, 2)", a
+        `generators.grid`, or a list of those.
+    question : {"dimension", "dominance", "reward", "elicitation", "basis"}
+    seeds : iterable of int
+    time_limit : float or None
+        Seconds for each run.
+    jobs : int
+        Runs at a time on this machine.
+    out : path, optional
+        A folder for the results. Runs that are already there are kept, unless their code, instance or limits changed.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then make the runs.
+    options : dict, or a list of dicts to try each
+        The question's options, and parameters for those of your callables that take them.
+    memory_limit_mb, threads : int
+        For each run.
+    progress : callable, optional
+        Called after each run with how many are done, how many there are, and its row.
+
+    Returns
+    -------
+    Benchmark
+        With `runs`, `summary`, `table`, `plot` and `to_latex`.
+
+    Examples
+    --------
+    >>> def every_extension(order):
+    ...     return list(order.linear_extensions())
+    >>> runs = benchmark([every_extension, "width"], ["standard_example(2)"]).runs
+    >>> runs[["method", "upper", "optimum"]].to_numpy().tolist()
+    [['every_extension', 6, 2], ['width', 2, 2]]
+    """
+    jobs, seconds = whole("jobs", jobs, 1, 1024), _as_float(time_limit)
+    experiment = Experiment(
+        question, methods, instances, options, seeds, seconds, memory_limit_mb, threads, Path(), own_folders()
+    )
+    folder = None if out is None else Path(out)
+    result = _run(distinct(experiment.tasks()), folder, jobs, scheduler, progress)
+    if folder:
+        write_results(result, folder)
+    return result
 
 
 def run_suite(
-    path: Path, out: Path, jobs: int, scheduler: str | None, progress: Callable[[int, int, Row], object]
-) -> Benchmark:
-    """Make the runs that `out` does not have yet. Ctrl-C keeps those that are finished."""
-    if jobs < 1:
-        raise InputError(f"--jobs is {jobs}. Give 1 or more.")
+    path: Path, out: Path, jobs: int, scheduler: str | None, progress: Listener, by: str | None = None
+) -> tuple[Benchmark, dict[str, pd.DataFrame]]:
+    """With the summary for each question, and "published" if the suite names figures to compare."""
+    jobs = whole("--jobs", jobs, 1, 1024)
     suite, tasks = read_suite(path)
-    stopped = Stopped.FINISHED
-    with contextlib.closing(Ledger(out)) as ledger:
+    result = _run(tasks, out, jobs, scheduler, progress)
+    tables = write_results(result, out, by)
+    if suite.published:
+        tables["published"] = beside_published(result.runs, suite.published, path.parent)
+        write_summary(tables["published"], out, "published")
+    return result, tables
+
+
+def _as_float(time_limit: Any) -> Any:
+    """So that 10 and 10.0 resume one another. What is no number is refused later."""
+    return float(time_limit) if isinstance(time_limit, numbers.Real) else time_limit
+
+
+def _run(tasks: list[Task], out: Path | None, jobs: int, scheduler: str | None, progress: Listener | None) -> Benchmark:
+    """Make the runs that `out` does not have yet."""
+    began, stopped, references = time.monotonic(), Stopped.FINISHED, list[Task]()
+    workers: Cluster | Local = Cluster(scheduler) if scheduler else Local(jobs)
+
+    def complete(wanted: list[Task], before: int) -> None:
+        waiting = _method_by_method([task for task in wanted if not ledger.is_done(task)])
+        total = before + len(wanted)
+        for done, (task, outcome) in enumerate(workers.rows(waiting), total - len(waiting) + 1):
+            row = ledger.add(task, outcome)
+            if progress:
+                progress(done, total, dict(row))
+
+    def rows_of(wanted: list[Task]) -> list[Row]:
+        return [ledger.rows[task.key] for task in wanted if task.key in ledger.rows]
+
+    with contextlib.closing(Ledger(out)) as ledger, contextlib.closing(workers):
         ledger.open()
-        waiting = [task for task in tasks if not ledger.is_done(task)]
-        rows = dispatch.on_cluster(waiting, scheduler) if scheduler and waiting else dispatch.locally(waiting, jobs)
         try:
-            with contextlib.closing(rows):
-                for done, (task, row) in enumerate(rows, len(tasks) - len(waiting) + 1):
-                    progress(done, len(tasks), ledger.add(task, row))
+            complete(tasks, 0)
+            references = _references(tasks, summary.settled(rows_of(tasks)))
+            complete(references, len(tasks))
         except KeyboardInterrupt:
             stopped = Stopped.INTERRUPTED
-    finished = [ledger.rows[task.key] for task in tasks if task.key in ledger.rows]
-    results = summary.tidy(finished)
-    return Benchmark(stopped, len(tasks), results, _write(suite, path.parent, finished, results, out))
-
-
-def _write(suite: Suite, folder: Path, rows: list[Row], results: pd.DataFrame, out: Path) -> dict[str, pd.DataFrame]:
-    write_csv(results, out / "results.csv", index=False, float_format="%.12g")
+    rows = rows_of(tasks)
+    runs = summary.tidy(rows, rows_of(references))
+    if len(versions := runs.version.dropna().unique()) > 1:
+        message = f"These runs were made by different versions of prefopt: {listing(versions.tolist())}."
+        warnings.warn(f"{message} The column 'version' tells them apart.", PrefoptWarning, stacklevel=3)
     machines = {json.dumps(row["environment"]): row["environment"] for row in rows if "environment" in row}
-    write_document(
-        {"format": "prefopt-environment", "version": 1, "machines": list(machines.values())}, out / "environment.json"
-    )
-    tables = summary.by_method(results)
-    if suite.published:
-        tables["published"] = summary.beside_published(results, suite.published, folder)
-    for name, table in tables.items():
-        write_csv(table, out / f"summary-{name}.csv", index=False, float_format="%.6g")
-    for question, own in results.groupby("question"):
-        with replacing(out / f"{question}.png") as draft:
-            plot_question(str(question), own).savefig(draft, dpi=120)
-    return tables
+    measures = summary.measures_in(rows)
+    return Benchmark(runs, stopped, time.monotonic() - began, len(tasks), measures, list(machines.values()))
+
+
+def _method_by_method(tasks: list[Task]) -> list[Task]:
+    """A process serves one method, so it lasts only while the method stays the same."""
+    groups: dict[tuple[str, str, str], list[Task]] = {}
+    for task in tasks:
+        groups.setdefault((task.question, task.contender.label, repr(task.contender.keywords)), []).append(task)
+    return [task for group in groups.values() for task in group]
+
+
+def _references(tasks: list[Task], settled: set[tuple[str, str]]) -> list[Task]:
+    """A run of the question's exact method for each instance whose optimum is open, unless it has had its turn."""
+    exact = {name: getattr(benchmark_module(name), "REFERENCE", None) for name in {task.question for task in tasks}}
+    seen = settled | {(task.question, task.instance) for task in tasks if task.method == exact[task.question]}
+    references = []
+    for task in tasks:
+        if (name := exact[task.question]) and (task.question, task.instance) not in seen and not task.input.failure:
+            seen.add((task.question, task.instance))
+            seconds = task.time_limit and max(task.time_limit, _REFERENCE_SECONDS)
+            references.append(
+                dataclasses.replace(task, contender=Contender(name, name), options={}, time_limit=seconds)
+            )
+    return references

@@ -1,35 +1,36 @@
-"""A suite file, and the runs that it asks for."""
+"""A suite file: experiments in TOML."""
 
-import glob
-import itertools
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import pydantic
 from pydantic import BaseModel, ConfigDict, Field
 
+from prefopt import generators
 from prefopt.arguments import require_choice
-from prefopt.errors import InputError, listing
-from prefopt.generators.recipes import Recipe
-from prefopt.io.text import read_bytes, read_text
-from prefopt.questions.registry import QUESTIONS
+from prefopt.bench.contenders import imported
+from prefopt.bench.packing import importing_from
+from prefopt.bench.plan import Experiment, distinct
+from prefopt.errors import InputError
+from prefopt.generators.recipes import FAMILIES
+from prefopt.io.text import read_text
 from prefopt.questions.trial import Task
 
 Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Field(min_length=1)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Names = Annotated[list[str], Field(min_length=1)]
 
 
 class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Experiment(_Strict):
+class Section(_Strict):
     question: str = "dimension"
-    instances: Names
-    methods: Names
-    options: Annotated[list[dict[str, int | float]], Field(min_length=1)] = [{}]
+    # A list, or a table by label. Their entries are checked as they are for a script.
+    instances: Any
+    methods: Any
+    options: Annotated[list[dict[str, Any]], Field(min_length=1)] = [{}]
     seeds: Seeds | None = None
     time_limit: Seconds | None = None
 
@@ -50,7 +51,7 @@ class Suite(_Strict):
     memory_limit_mb: Annotated[int, Field(gt=0)] = 4000
     threads: Annotated[int, Field(gt=0)] = 1
     seeds: Seeds = [0]
-    experiments: Annotated[list[Experiment], Field(min_length=1)]
+    experiments: Annotated[list[Section], Field(min_length=1)]
     published: Published | None = None
 
 
@@ -63,61 +64,38 @@ def read_suite(path: Path) -> tuple[Suite, list[Task]]:
         fault = error.errors()[0]
         place = " > ".join(f"entry {step + 1}" if isinstance(step, int) else step for step in fault["loc"])
         raise InputError(f"{path}, at {place}: {fault['msg']}. See docs/benchmarks.md for the keys.") from None
-    tasks = {}
-    for number, experiment in enumerate(suite.experiments, 1):
-        try:
-            tasks.update({task.key: task for task in _tasks(suite, experiment, path.parent)})
-        except InputError as error:
-            raise InputError(f"{path}, experiment {number}: {error}") from None
-    return suite, list(tasks.values())
+    search_path, tasks = (str(path.parent.resolve()), str(Path.cwd())), list[Task]()
+    with importing_from(search_path):
+        for number, section in enumerate(suite.experiments, 1):
+            try:
+                experiment = Experiment(
+                    question=section.question,
+                    methods=section.methods,
+                    instances=_with_grids(section.instances),
+                    options=section.options,
+                    seeds=section.seeds or suite.seeds,
+                    time_limit=section.time_limit or suite.time_limit,
+                    memory_limit_mb=suite.memory_limit_mb,
+                    threads=suite.threads,
+                    folder=path.parent,
+                    search_path=search_path,
+                )
+                tasks = distinct(tasks + experiment.tasks())
+            except InputError as error:
+                raise InputError(f"{path}, experiment {number}: {error}") from None
+    return suite, tasks
 
 
-def _tasks(suite: Suite, experiment: Experiment, folder: Path) -> list[Task]:
-    benchmarked = [name for name, question in QUESTIONS.items() if question.has("benchmark")]
-    require_choice("The question", experiment.question, benchmarked)
-    question = QUESTIONS[experiment.question].part("benchmark")
-    search_path = (str(folder.resolve()), str(Path.cwd()))
-    for method in experiment.methods:
-        if ":" not in method or not question.TAKES_PLUGINS:
-            require_choice("The method", method, question.METHODS)
-    if unknown := {name for options in experiment.options for name in options} - set(question.OPTIONS):
-        raise InputError(f"There is no option {listing(unknown)}. Choose from {listing(question.OPTIONS) or 'none'}.")
-    plugins = {method: _plugin_source(method, search_path) for method in experiment.methods}
-    inputs = [found for entry in experiment.instances for found in _inputs(entry, folder)]
-    return [
-        Task(
-            question=experiment.question,
-            family=family,
-            instance=family if content is not None else str(Recipe.parse(family, seed)),
-            method=method,
-            options=options,
-            seed=seed,
-            time_limit=experiment.time_limit or suite.time_limit,
-            memory_limit_mb=suite.memory_limit_mb,
-            threads=suite.threads,
-            content=content,
-            plugin_source=plugins[method],
-            search_path=search_path,
-        )
-        for (family, content), options, seed, method in itertools.product(
-            inputs, experiment.options, experiment.seeds or suite.seeds, experiment.methods
-        )
-    ]
-
-
-def _inputs(entry: str, folder: Path) -> list[tuple[str, bytes | None]]:
-    if entry.endswith(")"):
-        return [(entry, None)]
-    names = [entry] if (folder / entry).exists() else sorted(glob.glob(entry, root_dir=folder))
-    if not names:
-        raise InputError(
-            f"No file matches {entry!r} in {folder}. Give a path from there, or a call such as crown(5, 2)."
-        )
-    return [(name, read_bytes(folder / name)) for name in names]
-
-
-def _plugin_source(method: str, search_path: tuple[str, ...]) -> bytes | None:
-    """The code of a plugin that is a file beside the suite or in the working folder. It is not run here."""
-    module = Path(*method.partition(":")[0].split("."))
-    candidates = (Path(folder, name) for folder in search_path for name in (f"{module}.py", module / "__init__.py"))
-    return next((path.read_bytes() for path in candidates if ":" in method and path.is_file()), None)
+def _with_grids(entry: Any) -> Any:
+    """A table with a `family` is a grid, and any other gives labels."""
+    if isinstance(entry, list):
+        return [_with_grids(each) for each in entry]
+    if not isinstance(entry, dict):
+        return entry
+    if "family" not in entry:
+        return {label: _with_grids(each) for label, each in entry.items()}
+    lists = dict(entry)
+    name = str(lists.pop("family"))
+    if ":" not in name:
+        require_choice("The family", name, FAMILIES)
+    return generators.grid(imported(name) if ":" in name else getattr(generators, name), **lists)

@@ -1,38 +1,71 @@
-"""From rows to tables: the tidy results, each method's gap to the optimum, and published figures beside ours."""
+"""From rows to tables: the tidy results, and each method's gap to the optimum."""
 
-from pathlib import Path
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from prefopt.bench.suite import Published
-from prefopt.io.tables.read import read_table
-from prefopt.questions.trial import Row
+from prefopt.arguments import require_choice
+from prefopt.bench.environment import version_in
+from prefopt.records import Record
 
 ANSWERED = ("optimal", "feasible")
+FAILURES = ("wrong", "crash", "timeout", "memory", "refused", "unavailable", "lost")
 _LEADING = (
-    *(
-        "question",
-        "instance",
-        "family",
-        "method",
-        "options",
-        "seed",
-        "status",
-        "stopped",
-        "lower",
-        "upper",
-        "optimum",
-        "gap",
-    ),
+    *("question", "instance", "family", "method", "options", "seed", "status", "stopped"),
+    *("lower", "upper", "optimum", "gap"),
     *("seconds", "build_seconds", "solve_seconds", "peak_mb", "time_limit", "note"),
 )
+_HIDDEN = ("key", "environment", "parameters", "retry")
 
 
-def tidy(rows: list[Row]) -> pd.DataFrame:
-    """A row per run. `optimum` is filled where the best bounds of all runs on the instance meet."""
-    frame = pd.DataFrame(rows).drop(columns=["key", "environment"], errors="ignore")
-    frame = frame.reindex(columns=list(dict.fromkeys([*_LEADING, *frame.columns])))
+class Quality(NamedTuple):
+    """How good a question's answers are: a column of the runs, its name in the summary, and an axis title."""
+
+    column: str
+    averaged: str
+    title: str
+    whole: bool = True
+
+
+_QUALITIES = {
+    "dimension": Quality("gap", "mean_gap", "objectives above the optimum"),
+    "dominance": Quality("false_yes", "false_yes", "false answers of yes"),
+    "reward": Quality("upper", "eta", "η", whole=False),
+    "elicitation": Quality("queries", "queries", "answers"),
+    "basis": Quality("queries", "queries", "answers"),
+}
+
+
+def quality_of(question: str) -> Quality:
+    return _QUALITIES.get(question, Quality("seconds", "median_seconds", "seconds", whole=False))
+
+
+def measures_in(rows: Sequence[Record]) -> list[str]:
+    names = dict.fromkeys(name for row in rows for name in row)
+    return [name for name in names if name not in (*_LEADING, *_HIDDEN)]
+
+
+def tidy(rows: Sequence[Record], references: Sequence[Record] = ()) -> pd.DataFrame:
+    """A row per run. `optimum` is filled where the best bounds on the instance meet, the `references` included."""
+    frame = _with_optimum([*rows, *references]).iloc[: len(rows)].reindex(columns=[*_LEADING, *measures_in(rows)])
+    frame["version"] = pd.Series([version_in(row.get("environment")) for row in rows], dtype=object)
+    for name in ("lower", "upper", "optimum", "gap"):
+        if (frame.question == "dimension").all() and frame[name].notna().all():
+            frame[name] = frame[name].astype(int)
+    parameters = pd.DataFrame([row.get("parameters", {}) for row in rows])
+    return frame.join(parameters.rename(columns=lambda name: f"grid_{name}" if name in frame else name))
+
+
+def settled(rows: Sequence[Record]) -> set[tuple[str, str]]:
+    """The (question, instance) whose optimum these runs prove."""
+    frame = _with_optimum(rows).dropna(subset="optimum")
+    return set(zip(frame.question, frame.instance, strict=True))
+
+
+def _with_optimum(rows: Sequence[Record]) -> pd.DataFrame:
+    frame = pd.DataFrame(rows, columns=[*_LEADING, *measures_in(rows)]).astype({"lower": float, "upper": float})
     _refute_bounds(frame)
     by_instance = frame.groupby(["question", "instance"])
     lower, upper = (by_instance[name].transform(best) for name, best in (("lower", "max"), ("upper", "min")))
@@ -51,47 +84,59 @@ def _refute_bounds(frame: pd.DataFrame) -> None:
     frame["status"], frame["lower"] = frame.status.mask(false, "wrong"), frame.lower.mask(false)
 
 
-def by_method(frame: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """For each question, a row per method. Outside dimension, where instances differ in kind, also per family."""
-    tables = {}
-    for question, rows in frame.groupby("question", sort=False):
-        keys = ["method"] if question == "dimension" else ["family", "options", "method"]
-        rows = rows.assign(answered=rows.status.isin(ANSWERED), proved=rows.status == "optimal")
-        rows["seconds"] = rows.seconds.where(rows.answered)
-        groups = rows.groupby(keys, sort=False)
-        table = groups.agg(runs=("status", "size"), answered=("answered", "sum"), median_seconds=("seconds", "median"))
-        if question == "dimension":
-            table["proved"], table["with_known_optimum"] = groups.proved.sum(), groups.gap.count()
-            table["at_optimum"] = groups.gap.agg(lambda gaps: (gaps == 0).sum())
-            table["mean_gap"], table["worst_gap"] = groups.gap.mean(), groups.gap.max()
-        elif question == "reward":
-            table["eta"], table["mean_gap"] = groups.upper.mean(), groups.gap.mean()
-        for name in frame.columns[len(_LEADING) :]:
-            if "_index_" not in name:
-                table["failure_rate" if name == "failed" else name] = groups[name].mean()
-        if question == "dominance":
-            table["share_of_yes_false"] = (
-                groups.false_yes.sum() / groups.yes.sum().replace(0, np.nan) if "yes" in frame else np.nan
-            )
-        tables[str(question)] = table.reset_index().replace("", np.nan).dropna(axis=1, how="all")
-    return tables
+def by_method(runs: pd.DataFrame, measures: list[str]) -> pd.DataFrame:
+    """For one question, a row per method. Outside dimension, where instances differ in kind, also per family."""
+    keys = ["method", "options"] if runs.question.iloc[0] == "dimension" else ["family", "options", "method"]
+    table = _figures(runs, measures, [runs[key] for key in keys])
+    table = table.drop(columns=[name for name in FAILURES[3:] if not table[name].any()])
+    notes = runs.note.where(runs.status.isin(FAILURES))
+    table["first_error"] = notes.groupby([runs[key] for key in keys], sort=False).first()
+    table = table.reset_index()
+    return table.mask(table.isin([""])).dropna(axis=1, how="all")
 
 
-def beside_published(frame: pd.DataFrame, published: Published, folder: Path) -> pd.DataFrame:
-    """The file has `table`, `family` and `options`, then a column for each figure. Ours is the mean over seeds."""
-    source = read_table(folder / published.file)
-    keys = [source.require(name) for name in ("table", "family", "options")]
-    rows = []
-    for column in source.columns:
-        for table, family, options, theirs in zip(*(key.cells for key in keys), column.cells, strict=True):
-            if column in keys or not theirs:
-                continue
-            runs = frame[(frame.family == family) & (frame.options == options)]
-            ours = runs[column.name].mean() if column.name in runs else np.nan
-            absolute, relative = (
-                next((slack for start, slack in allowed.items() if column.name.startswith(start)), 0.0)
-                for allowed in (published.absolute, published.relative)
-            )
-            agrees = abs(ours - float(theirs)) <= absolute + relative * abs(float(theirs))
-            rows.append((table, family, options, column.name, float(theirs), ours, bool(agrees)))
-    return pd.DataFrame(rows, columns=["table", "family", "options", "figure", "theirs", "ours", "agrees"])
+def pivot(runs: pd.DataFrame, measures: list[str], by: list[str], value: str | None) -> pd.DataFrame:
+    """One figure of the summary for one question, with methods across. Runs that lack a column of `by` are left out."""
+    for name in by or [""]:
+        require_choice("by", name, [column for column in runs if runs[column].notna().any()])
+    methods = runs.method if "options" in by else variant_names(runs)
+    figures = _figures(runs, measures, [*(runs[name] for name in by), methods.rename(None)])
+    if value is None:
+        value = quality_of(runs.question.iloc[0]).averaged
+        value = value if value in figures else "answered"
+    require_choice("value", value, figures.columns)
+    rows = figures.index.droplevel(-1).unique()
+    table = figures[value].unstack().reindex(index=rows, columns=methods.unique())
+    if all(pd.api.types.is_numeric_dtype(runs[name]) for name in by):
+        table = table.sort_index()
+    table.attrs["value"] = value
+    return table
+
+
+def variant_names(runs: pd.DataFrame) -> pd.Series:
+    """Each run's method, with its options if that method was tried with several."""
+    several = runs.groupby("method").options.transform("nunique") > 1
+    return runs.method.mask(several, (runs.method + " " + runs.options).str.strip())
+
+
+def _figures(runs: pd.DataFrame, measures: list[str], keys: list[pd.Series]) -> pd.DataFrame:
+    question, answered = runs.question.iloc[0], runs.status.isin(ANSWERED)
+
+    def grouped(values: pd.Series) -> "pd.api.typing.SeriesGroupBy":
+        return values.groupby(keys, sort=False)
+
+    figures = {"runs": grouped(answered).size(), "answered": grouped(answered).sum()}
+    figures |= {status: grouped(runs.status == status).sum() for status in FAILURES}
+    figures["median_seconds"] = grouped(runs.seconds.astype(float).where(answered)).median()
+    if question == "dimension":
+        figures["proved"] = grouped(runs.status == "optimal").sum()
+        figures["with_known_optimum"], figures["at_optimum"] = grouped(runs.gap).count(), grouped(runs.gap == 0).sum()
+        figures["mean_gap"], figures["worst_gap"] = grouped(runs.gap).mean(), grouped(runs.gap).max()
+    elif question == "reward":
+        figures["eta"], figures["mean_gap"] = grouped(runs.upper).mean(), grouped(runs.gap).mean()
+    for name in measures:
+        if "_index_" not in name:
+            figures["failure_rate" if name == "failed" else name] = grouped(runs[name]).mean()
+    if question == "dominance" and "yes" in measures:
+        figures["share_of_yes_false"] = grouped(runs.false_yes).sum() / grouped(runs.yes).sum().replace(0, np.nan)
+    return pd.DataFrame(figures)

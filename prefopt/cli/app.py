@@ -12,9 +12,10 @@ from typing import Annotated
 import typer
 
 from prefopt.backends.run import solver_still_running
-from prefopt.cli import bench, elicit, estimate, example, generate, questions, verify
+from prefopt.cli import bench, counterexample, elicit, estimate, example, generate, questions, verify
 from prefopt.cli.options import flattened
-from prefopt.cli.terminal import INTERRUPTED, notice, tell
+from prefopt.cli.startup import INTERRUPTED
+from prefopt.cli.terminal import notice, tell
 from prefopt.errors import BugError, PrefoptError, SolverError
 from prefopt.questions.registry import QUESTIONS
 
@@ -37,6 +38,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     estimate.estimate,
     generate.generate,
     bench.bench,
+    counterexample.counterexample,
     example.example,
 )
 for command in _COMMANDS:

@@ -1,6 +1,7 @@
 """The `bench` command."""
 
 import json
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -8,10 +9,13 @@ from typing import Annotated
 import typer
 
 from prefopt.cli.options import AsJson, option
+from prefopt.cli.startup import quitting_on_ctrl_c
 from prefopt.cli.terminal import finish, tell
 from prefopt.display import SHOWN_ROWS, Block, headline, line, table
 from prefopt.errors import counted
 from prefopt.records import Record
+
+_EVERY_RUN_UP_TO = 200
 
 
 def bench(
@@ -19,42 +23,67 @@ def bench(
     out: Annotated[Path, option("DIR", "Where the results go. Runs that are already there are kept.")],
     jobs: Annotated[int, option("N", "Runs at a time on this machine. Default: 1.")] = 1,
     scheduler: Annotated[str | None, option("ADDRESS", "Run on this Dask scheduler's workers instead.")] = None,
+    by: Annotated[str | None, option("COLUMN", "Also a table and a plot by family, or by a grid's parameter.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Run every method on every instance, check each answer, and hold heuristics against optima."""
-    from prefopt.bench.run import run_suite
+    with quitting_on_ctrl_c():
+        from prefopt.bench.run import run_suite
 
-    def progress(done: int, total: int, row: Record) -> None:
-        took = f" in {row['seconds']:.2f} s" if "seconds" in row else ""
-        tell(
-            f"[{done}/{total}] {row['instance']} {row['method']}: {row['status']}{took} {row.get('note', '')}".rstrip()
-        )
-
-    result = run_suite(suite, out, jobs, scheduler, progress)
+    result, tables = run_suite(suite, out, jobs, scheduler, _Progress(), by)
+    runs = result.runs
+    known = runs[runs.question == "dimension"].drop_duplicates("instance").optimum.dropna()
     record = {
         "stopped": result.stopped.value,
         "out": str(out),
-        "runs": result.total,
-        "statuses": {status: int(count) for status, count in result.results.status.value_counts().items()},
-        "summary": {name: json.loads(frame.to_json(orient="records")) for name, frame in result.tables.items()},
+        "runs": result.planned,
+        "statuses": {status: int(count) for status, count in runs.status.value_counts().items()},
+        "summary": {name: json.loads(frame.to_json(orient="records")) for name, frame in tables.items()},
+        "dimensions": {str(int(value)): int(count) for value, count in known.value_counts().sort_index().items()},
     }
     finish(record, as_json, _show)
 
 
+class _Progress:
+    """A line for each run. When they are many, a line a second, and one for a method's first failure of each kind."""
+
+    def __init__(self) -> None:
+        self._told = 0.0
+        self._seen: set[tuple[str, str]] = set()
+
+    def __call__(self, done: int, total: int, row: Record) -> None:
+        kind = (row["method"], row["status"])
+        if total <= _EVERY_RUN_UP_TO or done == total or kind not in self._seen or time.monotonic() > self._told + 1:
+            self._told = time.monotonic()
+            self._seen.add(kind)
+            took = f" in {row['seconds']:.2f} s" if "seconds" in row else ""
+            ending = f"{row['status']}{took} {row.get('note', '')}".rstrip()
+            tell(f"[{done}/{total}] {row['instance']} {row['method']}: {ending}")
+
+
 def _show(record: Record) -> Iterator[Block]:
-    counts = ", ".join(f"{count} {status}" for status, count in record["statuses"].items())
-    yield line(f"{sum(record['statuses'].values())} of {counted(record['runs'], 'run')} made: {counts or 'none'}.")
+    counts = ", ".join(f"{count:,} {status}" for status, count in record["statuses"].items())
+    yield line(f"{sum(record['statuses'].values()):,} of {counted(record['runs'], 'run')} made: {counts or 'none'}.")
     for name, rows in record["summary"].items():
         yield headline(name)
-        if name == "published":
-            yield from _show_published(rows)
-        else:
-            text = sum(key in rows[0] for key in ("family", "options", "method"))
-            yield table(
-                list(rows[0]), ([_cell(value) for value in row.values()] for row in rows[:SHOWN_ROWS]), left=text
-            )
+        yield from _show_published(rows) if name == "published" else _show_table(rows)
+        if name == "dimension" and record["dimensions"]:
+            census = ", ".join(f"{count:,} of dimension {value}" for value, count in record["dimensions"].items())
+            yield line(f"  Instances with a proved optimum: {census}.")
     yield line()
     yield line(f"Every run is in {Path(record['out'], 'results.csv')}, with the summaries and plots beside it.")
+
+
+def _show_table(rows: list[Record]) -> Iterator[Block]:
+    """A kind of failure has a column only if some method had it, and the messages go underneath."""
+    optional = ("wrong", "crash", "timeout")
+    names = [name for name in rows[0] if name != "first_error" and (name not in optional or any(r[name] for r in rows))]
+    text = sum(any(isinstance(row[name], str) for row in rows) for name in names)
+    yield table(names, ([_cell(row[name]) for name in names] for row in rows[:SHOWN_ROWS]), left=text)
+    if len(rows) > SHOWN_ROWS:
+        yield line(f"  And {counted(len(rows) - SHOWN_ROWS, 'more row')}.")
+    errors = {row["method"]: row["first_error"] for row in reversed(rows) if row.get("first_error")}
+    yield from (line(f"  {method}: {error}") for method, error in reversed(errors.items()))
 
 
 def _show_published(rows: list[Record]) -> Iterator[Block]:

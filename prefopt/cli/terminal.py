@@ -14,10 +14,9 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from prefopt.cli.startup import INTERRUPTED
 from prefopt.display import Block, one_line, visible
 from prefopt.status import Progress, Stopped
-
-INTERRUPTED = 130
 
 _QUIET_SECONDS = 1.0
 

@@ -78,8 +78,8 @@ class Journal:
                 )
         return record
 
-    def append(self, record: Record) -> None:
-        """Return only once the line is on disk."""
+    def append(self, record: Record, *, wait: bool = True) -> None:
+        """With `wait`, return only once the line is on disk. Without it, only a failure of the machine can lose it."""
         record = record if self._check else self._top | record
         check = _checksum(record, self._check)
         line = b"\n" * self._newline_owed + json.dumps(record | {"check": check}).encode() + b"\n"
@@ -90,7 +90,8 @@ class Journal:
             rest = memoryview(line)
             while rest:
                 rest = rest[file.write(rest) :]
-            os.fsync(file.fileno())
+            if wait:
+                os.fsync(file.fileno())
         self._check, self._end, self._newline_owed = check, self._end + len(line), False
 
     def _opened(self, mode: str) -> BinaryIO:

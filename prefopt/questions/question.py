@@ -45,7 +45,8 @@ class Question:
     verify      `verify(audit, job, saved)`, which tests the claims of a `Saved` with no solver
     present     `present(record, most)`, which yields blocks of text, the headline first
     figures     `figures(answer)`, which yields the pictures and the details for the report
-    benchmark   `run(trial)`, with `METHODS`, `OPTIONS` and `TAKES_PLUGINS`
+    benchmark   `run(trial)`, with `METHODS`, `OPTIONS` and `TAKES_PLUGINS`. It may name a `REFERENCE`
+                method that supplies the optimum, and have `refute(trial)` to seek a counterexample
     ==========  =======================================================================================
 
     A question with `options`, a dataclass of fields with a `Flag` each, gets a command of its name. It is part of

@@ -1,18 +1,20 @@
-"""What the code of one run is given: its input, its clock, and any plugin."""
+"""One run of a benchmark, and what its code is given: its input, its clock, and any function of the user's."""
 
 import contextlib
+import functools
 import hashlib
-import importlib
 import inspect
 import json
-import sys
+import math
+import pickle
+import pkgutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from prefopt.backends.run import Run
 from prefopt.errors import InputError
@@ -37,11 +39,105 @@ class WrongAnswer(Exception):
     """The method's answer fails its check."""
 
 
-class Trial:
-    """`allow(seconds)` tells the supervising process how much longer to wait."""
+class Parcel(NamedTuple):
+    """A pickled object, with a digest that is the same from one Python process to the next."""
 
-    def __init__(self, task: "Task", allow: Callable[[float], object]) -> None:
-        self.task, self._allow = task, allow
+    content: bytes
+    digest: str
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A method under its `label`: one of the package's or "module:function" by `name`, or else a `function`."""
+
+    label: str
+    name: str = ""
+    function: Parcel | None = None
+    keywords: dict[str, Any] = field(default_factory=dict)
+    # The file of "module:function", if it is the user's own.
+    code: bytes | None = None
+
+    @property
+    def is_plugin(self) -> bool:
+        return self.function is not None or ":" in self.name
+
+
+@dataclass(frozen=True)
+class Input:
+    """An instance under its `label`. It is `made` already, or is a file's `content`, or `source` is a generator's call.
+
+    It carries all that it needs, so that a remote worker needs no shared disk. `failure` says why it could not be made.
+    """
+
+    label: str
+    family: str
+    source: str = ""
+    content: bytes | None = None
+    made: Parcel | None = None
+    parameters: dict[str, Any] = field(default_factory=dict)
+    failure: str = ""
+
+    def load(self) -> Any:
+        if self.made:
+            return pickle.loads(self.made.content)
+        if self.content is None:
+            return Recipe.parse(self.source).make()
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, Path(self.source).name)
+            path.write_bytes(self.content)
+            return read_instance(path) if path.suffix == ".json" else read_source(path, ReadOptions()).order
+
+
+@dataclass(frozen=True)
+class Task:
+    """One run. `action` names the function of the question's benchmark module that makes it."""
+
+    question: str
+    input: Input
+    contender: Contender
+    options: dict[str, Any]
+    seed: int
+    time_limit: float | None
+    memory_limit_mb: int
+    threads: int
+    search_path: tuple[str, ...]
+    action: str = "run"
+
+    @property
+    def method(self) -> str:
+        return self.contender.name
+
+    @property
+    def instance(self) -> str:
+        return self.input.label
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for runs that need not be repeated. It changes with the input, the limits or the user's code."""
+        given, contender = self.input, self.contender
+        settings = ("question", "instance", "method", "options", "seed", "time_limit", "memory_limit_mb", "threads")
+        facts = {name: getattr(self, name) for name in settings}
+        facts |= {"family": given.family, "content": given.content}
+        facts |= {"plugin_source": contender.code, "search_path": None}
+        # These count only where they are used, so that the keys in the first release's folders still match.
+        later = {
+            "label": contender.label != contender.name and contender.label,
+            "function": contender.function and contender.function.digest,
+            "keywords": contender.keywords and repr(contender.keywords),
+            "source": given.source != given.label and given.source,
+            "made": given.made and given.made.digest,
+            "parameters": given.parameters,
+            "failure": given.failure,
+        }
+        facts |= {name: value for name, value in later.items() if value}
+        return hashlib.sha256(json.dumps(facts, sort_keys=True, default=bytes.hex).encode()).hexdigest()[:20]
+
+
+class Trial:
+    """`tell` sends a message to the supervising process: the seconds to `allow` from now, or `facts` for the row."""
+
+    def __init__(self, task: Task, tell: Callable[[Row], object]) -> None:
+        self.task, self._tell = task, tell
         self.timing: Row = {}
 
     @property
@@ -58,55 +154,56 @@ class Trial:
             raise InputError(f"{self.task.instance} is an order, and the question {self.task.question!r} needs an MDP.")
         return self._input
 
+    @property
+    def is_plugin(self) -> bool:
+        return self.task.contender.is_plugin
+
     @contextlib.contextmanager
     def timed(self) -> Iterator[None]:
         """The measured part. A method that is still running a little past the time limit is killed."""
-        self._allow(1.1 * self.task.time_limit + 2)
+        self._tell({"allow": 1.1 * (self.task.time_limit or math.inf) + 2})
         start = time.perf_counter()
         with Run() as run:
             yield
         total = time.perf_counter() - start
         self.timing = {"seconds": total, "build_seconds": sum(run.builds), "solve_seconds": total - sum(run.builds)}
-        self._allow(UNTIMED_SECONDS)
+        self._tell({"allow": UNTIMED_SECONDS})
 
-    def plugin(self) -> Callable[..., Any]:
-        """The user's function, with whichever of `time_limit` and `seed` it takes already filled in."""
-        module, _, name = self.task.method.partition(":")
-        sys.path[:0] = self.task.search_path
-        function = getattr(importlib.import_module(module), name)
-        extra = {key: value for key, value in self.allowance.items() if key in inspect.signature(function).parameters}
-        return lambda *arguments, **keywords: function(*arguments, **keywords, **extra)
+    def record(self, **facts: Any) -> None:
+        """Put these in the row, even if the method then hangs or dies."""
+        self._tell({"facts": facts})
+
+    def plugin(self, **problem: Any) -> Callable[..., Any]:
+        """The user's function, with whichever of the allowance and the `problem` it takes already filled in.
+
+        What the user fixed, in a partial or in the method's call, stays. `**keywords` takes all of the problem.
+        """
+        takes = open_parameters(self._function)
+        offered = {name: value for name, value in self.allowance.items() if name in takes}
+        offered |= {name: value for name, value in problem.items() if name in takes or "**" in takes}
+        fixed = getattr(self._function, "keywords", {}) if isinstance(self._function, functools.partial) else {}
+        return functools.partial(self._function, **(offered | fixed | self.task.contender.keywords))
+
+    def plugin_takes(self, name: str) -> bool:
+        return name in open_parameters(self._function)
+
+    @cached_property
+    def _function(self) -> Callable[..., Any]:
+        """A callable is unpickled for each run, so that no run sees what an earlier one left in a closure."""
+        contender = self.task.contender
+        return pickle.loads(contender.function.content) if contender.function else pkgutil.resolve_name(contender.name)
 
     @cached_property
     def _input(self) -> Preorder | Instance:
-        if self.task.content is None:
-            made: Any = Recipe.parse(self.task.instance).make()
-            return made
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, Path(self.task.instance).name)
-            path.write_bytes(self.task.content)
-            return read_instance(path) if path.suffix == ".json" else read_source(path, ReadOptions()).order
+        return self.task.input.load()
 
 
-@dataclass(frozen=True)
-class Task:
-    """One run. It carries its input file's bytes, so that a remote worker needs no shared disk."""
-
-    question: str
-    family: str
-    instance: str
-    method: str
-    options: dict[str, Any]
-    seed: int
-    time_limit: float
-    memory_limit_mb: int
-    threads: int
-    content: bytes | None
-    plugin_source: bytes | None
-    search_path: tuple[str, ...]
-
-    @cached_property
-    def key(self) -> str:
-        """Equal for runs that need not be repeated. It changes with the input file, the limits or a plugin's code."""
-        facts = asdict(self) | {"search_path": None}
-        return hashlib.sha256(json.dumps(facts, sort_keys=True, default=bytes.hex).encode()).hexdigest()[:20]
+def open_parameters(function: Callable[..., Any]) -> Collection[str]:
+    """The names by which a function can be given values, with "**" if it takes any."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:
+        # Functions written in C need not say.
+        return ()
+    named = [each.name for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
+    return named + ["**" for each in parameters if each.kind is each.VAR_KEYWORD]

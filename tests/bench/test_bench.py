@@ -212,7 +212,8 @@ def test_a_cluster_loses_no_row_when_a_worker_is_killed(suite, tmp_path):
                 each.wait()
     results = pd.read_csv(tmp_path / "out/results.csv")
     assert process.returncode == 0 and results.status.tolist() == ["feasible"] * 5
-    assert len((tmp_path / "out/runs.jsonl").read_text().splitlines()) == 1 + 5
+    # The heading, the five runs, and one for the optimum of each instance.
+    assert len((tmp_path / "out/runs.jsonl").read_text().splitlines()) == 1 + 5 + 2
 
 
 @pytest.mark.parametrize(

@@ -4,20 +4,23 @@ import contextlib
 import json
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from prefopt.dimension import methods, solve
-from prefopt.errors import InputError
+from prefopt.dimension.result import DimensionResult
+from prefopt.errors import InputError, counted
 from prefopt.order.extensions import numbered_extensions
+from prefopt.order.pareto import score_ranks
 from prefopt.order.preorder import Preorder, class_labels, quotient_of
-from prefopt.order.utilities import check_utility, utility_frame
+from prefopt.order.utilities import check_ranks, utility_frame
 from prefopt.questions.trial import Row, Trial, Unavailable, WrongAnswer
 
 METHODS = (*methods.METHODS, "sage")
+REFERENCE = "auto"
 OPTIONS = ()
 TAKES_PLUGINS = True
 SAGE_VARIABLE = "PREFOPT_SAGE_PYTHON"
@@ -38,10 +41,10 @@ def run(trial: Trial) -> Row:
     if method == "sage":
         count = objectives_of(order, _sage_realizer(trial))
         return {"status": "optimal", "lower": count, "upper": count}
-    if ":" in method:
+    if trial.is_plugin:
         heuristic = trial.plugin()
         with trial.timed():
-            answer = heuristic(order)
+            answer = _worked_out(heuristic(order))
         return {"status": "feasible", "upper": objectives_of(order, answer)}
     with trial.timed():
         result = solve.order_dimension(order, method=method, **trial.allowance)
@@ -49,19 +52,47 @@ def run(trial: Trial) -> Row:
     return {"status": result.status, "stopped": result.stopped, "lower": result.lower, "upper": upper}
 
 
+def refute(trial: Trial) -> Row:
+    """A method `fails` on an order if a checked utility has fewer objectives than its answer."""
+    best = solve.order_dimension(trial.order, method=REFERENCE, threads=trial.task.threads)
+    trial.record(optimum=best.upper if best.lower == best.upper else None)
+    row = run(trial)
+    return row | {"fails": row["upper"] > best.upper, "value": row["upper"]}
+
+
 def objectives_of(order: Preorder, answer: Any) -> int:
-    """The size of a utility (a DataFrame or mapping) or of a realizer (lists of items), if it gives the order."""
+    """The size of a utility or of a realizer, if it gives the order."""
+    if isinstance(answer, DimensionResult):
+        answer = answer.utility
+    if isinstance(answer, str) or not np.iterable(answer):
+        raise WrongAnswer(f"It returned {answer!r:.60}. Return a realizer (lists of items, best first) or a utility.")
     try:
-        if not isinstance(answer, pd.DataFrame | Mapping):
-            answer = -np.argsort(numbered_extensions(order, answer), axis=1).T[quotient_of(order).class_of]
-        utility = utility_frame(order, answer)
-        check = check_utility(order, utility, most=1)
+        if _is_utility(order, answer):
+            ranks = score_ranks(utility_frame(order, answer))
+        else:
+            ranks = np.argsort(numbered_extensions(order, answer), axis=1).T[quotient_of(order).class_of]
+        check = check_ranks(order, ranks, most=1)
     except (InputError, TypeError) as error:
         raise WrongAnswer(str(error)) from error
     if not check.compatible:
         first, second, expected, found = check.wrong[0]
-        raise WrongAnswer(f"{check.count} pairs are wrong, such as {first!r} and {second!r}: {found}, not {expected}.")
-    return utility.shape[1]
+        count = counted(check.count, "pair is", "pairs are")
+        raise WrongAnswer(f"{count} wrong, such as {first!r} and {second!r}: {found}, not {expected}.")
+    return ranks.shape[1]
+
+
+def _is_utility(order: Preorder, answer: Any) -> bool:
+    """An array is one if it has a row of numbers for each item, and those rows are not lists of the items."""
+    if isinstance(answer, np.ndarray) and answer.dtype.kind in "iuf" and len(answer) == len(order):
+        return answer.ndim == 1 or any(set(row) != set(order.items) for row in answer.tolist())
+    return isinstance(answer, pd.DataFrame | pd.Series | Mapping)
+
+
+def _worked_out(answer: Any) -> Any:
+    """A generator does its work as it is read, and that must be on the clock."""
+    if not isinstance(answer, Iterator | list | tuple):
+        return answer
+    return [list(part) if isinstance(part, Iterator) else part for part in answer]
 
 
 def _sage_realizer(trial: Trial) -> list[Any]:

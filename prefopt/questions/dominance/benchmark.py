@@ -1,6 +1,7 @@
 """Dominance on seeded pairs of lotteries: the package's methods, networkx, the one-realizer test, or a plugin."""
 
 import functools
+import numbers
 from collections.abc import Callable
 from typing import Any
 
@@ -10,10 +11,13 @@ import numpy as np
 from prefopt.dimension.solve import order_dimension
 from prefopt.dominance import methods, solve
 from prefopt.dominance.heuristics import passes_realizer_test
+from prefopt.dominance.result import DominanceResult
 from prefopt.order.preorder import Preorder, quotient_of
+from prefopt.questions.dominance.hard_pairs import hard_pairs
 from prefopt.questions.trial import Row, Trial, WrongAnswer
 
-METHODS = (*methods.METHODS, "networkx", "realizer")
+_EXACT = (*methods.METHODS, "networkx")
+METHODS = (*_EXACT, "realizer")
 OPTIONS = ("pairs", "tilt")
 TAKES_PLUGINS = True
 _GRAIN = 1 << 30
@@ -29,30 +33,58 @@ def run(trial: Trial) -> Row:
         for _ in range(int(options.get("pairs", 1)))
     ]
     decide = _method(trial)
+    # A plugin may write to its arguments.
+    copies = np.array(pairs)
     with trial.timed():
-        answers = [decide(order, first, second) for first, second in pairs]
+        answers = [decide(order, first, second) for first, second in copies]
     deficits = np.array([solve.compare_lotteries(order, *pair, tolerance=0).deficit for pair in pairs], dtype=float)
-    exact = method in (*methods.METHODS, "networkx")
+    exact = method in _EXACT
     if exact and not np.allclose(answers, deficits, rtol=0, atol=1e-9):
         raise WrongAnswer("The deficit differs from the one that the flow proves.")
-    yes = deficits == 0 if exact else np.array(answers, dtype=bool)
+    yes = deficits == 0 if exact else np.array([_yes_or_no(answer) for answer in answers], dtype=bool)
     counts = {"yes": yes.sum(), "false_yes": (yes & (deficits > 0)).sum(), "false_no": (~yes & (deficits == 0)).sum()}
     return {"status": "optimal" if exact else "feasible"} | {name: int(count) for name, count in counts.items()}
+
+
+def refute(trial: Trial) -> Row:
+    """A method `fails` on an order if its yes or no is wrong for some pair of `hard_pairs`."""
+    order, decide = trial.order, _method(trial)
+    for pair in hard_pairs(order, np.random.default_rng(trial.task.seed), trial.task.options.get("like")):
+        truth = solve.compare_lotteries(order, *pair, tolerance=0).weak
+        first, second = (
+            {item: mass for item, mass in zip(order.items, masses, strict=True) if mass} for masses in pair.tolist()
+        )
+        trial.record(first=first, second=second, optimum=truth)
+        with trial.timed():
+            answer = decide(order, *pair)
+        if (said := bool(answer == 0) if trial.task.method in _EXACT else _yes_or_no(answer)) != truth:
+            return {"status": "feasible", "fails": True, "value": said}
+    return {"status": "feasible", "fails": False}
 
 
 def _method(trial: Trial) -> Callable[..., Any]:
     """Exact methods give the deficit, and the others a yes or no."""
     method = trial.task.method
-    if ":" in method:
-        return trial.plugin()
+    if trial.is_plugin:
+        return trial.plugin(realizer=_realizer(trial)) if trial.plugin_takes("realizer") else trial.plugin()
     if method == "networkx":
         return _networkx_deficit
     if method == "realizer":
-        realizer = order_dimension(trial.order, **trial.allowance).realizer
-        return functools.partial(passes_realizer_test, realizer=realizer)
+        return functools.partial(passes_realizer_test, realizer=_realizer(trial))
     # With no time limit of its own, a slow method is stopped from outside and is not rescued by the flow.
     allowance: dict[str, Any] = trial.allowance | {"time_limit": None, "tolerance": 0}
     return lambda order, p, q: solve.compare_lotteries(order, p, q, method=method, **allowance).deficit
+
+
+def _realizer(trial: Trial) -> Any:
+    return order_dimension(trial.order, **trial.allowance).realizer
+
+
+def _yes_or_no(answer: Any) -> bool:
+    answer = answer.weak if isinstance(answer, DominanceResult) else answer
+    if not isinstance(answer, numbers.Real | np.bool_):
+        raise WrongAnswer(f"It returned {answer!r:.60}. Return whether the first lottery weakly dominates the second.")
+    return bool(answer)
 
 
 def _networkx_deficit(order: Preorder, first: np.ndarray, second: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""Elicitation against a simulated respondent."""
+"""Elicitation against a simulated respondent: the package's methods, or a plugin that returns a reward."""
 
 from typing import Any
 
@@ -11,34 +11,41 @@ from prefopt.questions.trial import Row, Trial, WrongAnswer
 
 METHODS = ("planned", "anytime", "sere", "random")
 OPTIONS = ("epsilon", "delta")
-TAKES_PLUGINS = False
+TAKES_PLUGINS = True
 _RANDOM_PAIRS = 20_000
+
+
+class CountedOracle:
+    """`oracle(first, second, times)` gives the first's wins. The answers are counted here, not by the method."""
+
+    def __init__(self, truth: np.ndarray, seed: int) -> None:
+        self._respondent = elicitation.SimulatedRespondent(truth, seed=seed)
+        self.asked = 0
+
+    def __call__(self, first: Any, second: Any, times: int) -> int:
+        wins = self._respondent.sample(first, second, times)
+        self.asked += int(times)
+        return wins
 
 
 def run(trial: Trial) -> Row:
     """`random` spreads as many answers as `planned` used over random pairs, and fits them by maximum likelihood."""
     truth, task, mdp = true_reward(trial), trial.task, trial.instance.mdp
-    epsilon, asked = task.options.get("epsilon", 0.1), 0
-    respondent = elicitation.SimulatedRespondent(truth, seed=task.seed)
-
-    def oracle(first: Any, second: Any, times: int) -> int:
-        nonlocal asked
-        asked += times
-        return respondent.sample(first, second, times)
-
-    method = task.method.replace("random", "planned")
-    with trial.timed():
-        result = elicitation.elicit_reward(
-            oracle,
-            **sizes_of(truth),
-            epsilon=epsilon,
-            delta=task.options.get("delta", 0.1),
-            method=method,
-            seed=task.seed,
-        )
-    if result.queries != asked:
-        raise WrongAnswer(f"It reports {result.queries} answers, and asked for {asked}.")
-    estimate = result.reward
+    epsilon, oracle = task.options.get("epsilon", 0.1), CountedOracle(truth, task.seed)
+    problem = sizes_of(truth) | {"epsilon": epsilon, "delta": task.options.get("delta", 0.1)}
+    if trial.is_plugin:
+        elicit = trial.plugin(**problem)
+        with trial.timed():
+            answer = elicit(oracle)
+        estimate = _as_estimate(getattr(answer, "reward", answer), truth)
+    else:
+        with trial.timed():
+            method = task.method.replace("random", "planned")
+            result = elicitation.elicit_reward(oracle, **problem, method=method, seed=task.seed)
+        if result.queries != oracle.asked:
+            raise WrongAnswer(f"It reports {result.queries} answers, and asked for {oracle.asked}.")
+        estimate = result.reward
+    asked = oracle.asked
     if task.method == "random":
         with trial.timed():
             found = _random_pairs(truth, asked, np.random.default_rng(task.seed))
@@ -56,6 +63,16 @@ def run(trial: Trial) -> Row:
         "policy_value": float(planned),
         "value_lost": float(best - planned),
     }
+
+
+def _as_estimate(answer: Any, truth: np.ndarray) -> np.ndarray:
+    try:
+        estimate = np.asarray(answer, dtype=float)
+        if estimate.shape == truth.shape and np.isfinite(estimate).all():
+            return estimate
+    except (TypeError, ValueError):
+        pass
+    raise WrongAnswer(f"Return a finite reward of shape (horizon, states, actions), which is {truth.shape} here.")
 
 
 def true_reward(trial: Trial) -> np.ndarray:

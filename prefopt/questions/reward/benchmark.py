@@ -23,14 +23,14 @@ def run(trial: Trial) -> Row:
     gap = 0.5 / max(len(order.classes) - 1, 1)
     if method == "clarabel":
         return _clarabel(trial, steps, gap)
-    choose = trial.plugin() if ":" in method else lambda *_: method if method in ("minimum", "width") else None
+    choose = trial.plugin() if trial.is_plugin else lambda *_: method if method in ("minimum", "width") else None
     solver = method if method in ("newton", "qp") else "auto"
     with trial.timed():
         realizer = choose(order, steps)
         try:
             fit = fit_reward(order, steps, min_gap=gap, realizer=realizer, method=solver, **trial.allowance)
         except InputError as error:
-            if ":" not in method:
+            if not trial.is_plugin:
                 raise
             raise WrongAnswer(str(error)) from error
     earned = fit.reward[np.arange(steps.shape[1]), steps[..., 0], steps[..., 1]] * (steps[..., :1] >= 0)
@@ -57,7 +57,7 @@ def _clarabel(trial: Trial, steps: Any, gap: float) -> Row:
         problem = cvxpy.Problem(
             cvxpy.Minimize(error_sum), [cvxpy.diff(utility) <= -gap, utility[0] == 1, utility[-1] == 0]
         )
-        problem.solve("CLARABEL", time_limit=trial.task.time_limit)
+        problem.solve("CLARABEL", time_limit=trial.task.time_limit or np.inf)
     building = problem.compilation_time
     trial.timing |= {"build_seconds": building, "solve_seconds": trial.timing["seconds"] - building}
     if problem.status != cvxpy.OPTIMAL:

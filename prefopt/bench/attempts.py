@@ -1,0 +1,103 @@
+"""The process in which a method runs. It makes one run after another, until its supervisor replaces it."""
+
+import contextlib
+import importlib
+import multiprocessing
+import os
+import random
+import sys
+import threading
+import traceback
+import warnings
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from prefopt.backends.run import solver_still_running
+from prefopt.bench.packing import is_installed
+from prefopt.bench.processes import kill_tree
+from prefopt.errors import LimitError
+from prefopt.questions.registry import QUESTIONS
+from prefopt.questions.trial import Row, Trial, Unavailable, WrongAnswer
+
+# Loaded beforehand, so that no run is charged for an import.
+_PRELOADED = ("backends.cpsat", "backends.flow", "backends.highs", "backends.sat", "elicitation.solve")
+_STATUSES = {Unavailable: "unavailable", WrongAnswer: "wrong", LimitError: "refused", MemoryError: "memory"}
+# A process that has grown by more than this since its first run is not used again.
+_GROWTH_MB = 64
+
+
+def preload() -> None:
+    for module in ("scipy.optimize", *(f"prefopt.{name}" for name in _PRELOADED)):
+        importlib.import_module(module)
+    for question in QUESTIONS.values():
+        if question.has("benchmark"):
+            question.part("benchmark")
+
+
+def serve(supervisor: Connection, search_path: tuple[str, ...]) -> None:
+    """With each row goes whether this process is `spent`: whether the run left something that would burden the next."""
+    preload()
+    sys.path[:0] = search_path
+    importlib.invalidate_caches()
+    warnings.simplefilter("ignore")
+    threading.Thread(target=_end_with_the_supervisor, daemon=True).start()
+    process, first = psutil.Process(), None
+    with contextlib.suppress(EOFError, ConnectionError):
+        while True:
+            task, mark = supervisor.recv(), _high_water_mb()
+            row = _attempt(Trial(task, supervisor.send))
+            sys.stdout.flush()
+            size, threads = process.memory_info().rss / 2**20, threading.active_count()
+            first = first or (size, threads)
+            spent = size > first[0] + _GROWTH_MB or threads > first[1] or solver_still_running()
+            # The mark catches a peak too brief for the supervisor to see, but is this run's only if it rose.
+            peak = max(size, _high_water_mb()) if _high_water_mb() > mark else size
+            supervisor.send({"row": row, "peak_mb": peak, "spent": spent})
+
+
+def _attempt(trial: Trial) -> Row:
+    task = trial.task
+    if task.input.failure:
+        return {"status": "crash", "note": task.input.failure}
+    # A heuristic that draws from the global generators must not depend on the runs before it.
+    random.seed(task.seed)
+    np.random.seed(task.seed)  # noqa: NPY002
+    try:
+        row = getattr(QUESTIONS[task.question].part("benchmark"), task.action)(trial)
+        # The grace before a kill is for methods that stop at the limit and say so. Others get no more time than they.
+        if "stopped" not in row and task.time_limit and trial.timing.get("seconds", 0) > task.time_limit:
+            row = {"status": "timeout"}
+    # A plugin can raise anything, or call sys.exit, and that is a row too.
+    except BaseException as error:
+        status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), "crash")
+        row = {"status": status, "note": _described(error) if status == "crash" else str(error)}
+    return trial.timing | row
+
+
+def _described(error: BaseException) -> str:
+    """With the last line of the user's own code that it passed through."""
+    package = Path(__file__).parents[1]
+    places = [
+        f" ({Path(frame.filename).name}, line {frame.lineno})"
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not (is_installed(frame.filename) or package in Path(frame.filename).parents or "<frozen" in frame.filename)
+    ]
+    return f"{type(error).__name__}: {str(error)[:1000]}{''.join(places[-1:])}"
+
+
+def _high_water_mb() -> float:
+    if sys.platform != "linux":
+        return 0.0
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
+
+
+def _end_with_the_supervisor() -> None:
+    supervisor = multiprocessing.parent_process()
+    assert supervisor
+    supervisor.join()
+    kill_tree(os.getpid())

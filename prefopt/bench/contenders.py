@@ -1,0 +1,80 @@
+"""The methods of a benchmark, from names, calls as text and callables."""
+
+import functools
+import pkgutil
+import re
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from prefopt.arguments import require_choice
+from prefopt.bench.packing import pack
+from prefopt.errors import InputError
+from prefopt.generators.recipes import Recipe
+from prefopt.questions.trial import Contender
+
+Method = str | Callable[..., Any]
+
+
+def labelled_methods(methods: Any) -> dict[str, Method]:
+    if isinstance(methods, Mapping):
+        named = [(str(label), method) for label, method in methods.items()]
+    else:
+        listed = methods if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
+        named = [(method if isinstance(method, str) else name_of(method), method) for method in listed]
+    if not named:
+        raise InputError("There is no method. Give at least one name or function.")
+    labelled: dict[str, Method] = {}
+    for label, method in named:
+        if labelled.setdefault(label, method) != method:
+            raise InputError(f"Two methods are called {label!r}. Name them yourself, as {{label: method}}.")
+    return labelled
+
+
+def contender(label: str, method: Method, question: ModuleType, search_path: tuple[str, ...]) -> Contender:
+    """`question` is the question's benchmark module."""
+    if not (isinstance(method, str) or callable(method)):
+        raise InputError(f"The method {label!r} is a {type(method).__name__}. Give a name or a function.")
+    if not question.TAKES_PLUGINS or (isinstance(method, str) and ":" not in method):
+        require_choice("The method", method, question.METHODS)
+        return Contender(label, str(method))
+    if not isinstance(method, str):
+        return Contender(label, function=pack(method, f"The method {label!r}"))
+    call = Recipe.read(method) if "(" in method else Recipe(method, (), {})
+    if call.arguments:
+        raise InputError(f"{method}: give a method's parameters by name, as in {call.family}(restarts=5).")
+    return Contender(label, call.family, keywords=call.keywords, code=_code_of(call.family, search_path))
+
+
+def imported(name: str) -> Callable[..., Any]:
+    """The function that "module:function" names."""
+    try:
+        return pkgutil.resolve_name(name.partition("(")[0])
+    # Importing runs the user's code.
+    except Exception as error:
+        raise InputError(
+            f"Cannot import {name} ({type(error).__name__}: {error}). Check the name, and that its file runs."
+        ) from error
+
+
+def name_of(function: Any) -> str:
+    """For a label that the user did not give."""
+    if isinstance(function, functools.partial):
+        keywords = {name: plain(value) for name, value in function.keywords.items()}
+        return str(Recipe(name_of(function.func), tuple(map(plain, function.args)), keywords))
+    return getattr(function, "__name__", type(function).__name__)
+
+
+def plain(value: Any) -> Any:
+    """A parameter as a cell of a table: a number, or text that is the same in every session."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    return name_of(value) if callable(value) else re.sub(" at 0x[0-9a-fA-F]+", "", str(value))
+
+
+def _code_of(name: str, search_path: tuple[str, ...]) -> bytes | None:
+    """The code of a plugin that is a file beside the suite or in the working folder. It is not run here."""
+    module = Path(*name.partition(":")[0].split("."))
+    candidates = (Path(folder, file) for folder in search_path for file in (f"{module}.py", module / "__init__.py"))
+    return next((path.read_bytes() for path in candidates if path.is_file()), None)

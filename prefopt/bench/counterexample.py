@@ -1,0 +1,62 @@
+"""An order on which a method fails."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from prefopt.files import PathLike
+from prefopt.io.orders.write import write_order
+from prefopt.order.preorder import Preorder
+from prefopt.records import Record, text_rows, texts
+from prefopt.result import Result
+from prefopt.status import Status
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Counterexample(Result):
+    """On `order` the method answers `value`, where the right answer is `optimum`.
+
+    For dominance those are True or False: whether the lottery `first` weakly dominates `second`. `failure` is "answer"
+    in these cases. If it is "wrong", "crash", "timeout" or "memory", there is no value, and `note` says what happened.
+
+    The method passed on every poset of up to `passed_up_to` items, each in one labelling and with one seed, and for
+    dominance on the lotteries tried. The status is "optimal" if `order` has just one item more than that.
+    """
+
+    order: Preorder
+    value: int | bool | None
+    optimum: int | bool | None
+    failure: str
+    note: str
+    passed_up_to: int
+    first: dict[Hashable, float] | None = None
+    second: dict[Hashable, float] | None = None
+
+    def save(self, path: PathLike) -> None:
+        """Write the order as a CSV of pairs, which `read_order` and every command read."""
+        write_order(self.order, path)
+
+    def plot(self) -> "Figure":
+        """The Hasse diagram. For dominance, each item shows its mass in the first lottery and in the second."""
+        from prefopt.report.hasse import hasse_diagram
+
+        return hasse_diagram(labelled_with_masses(self))
+
+    def _status(self) -> Status:
+        return Status.OPTIMAL if len(self.order) == self.passed_up_to + 1 else Status.FEASIBLE
+
+    def _facts(self) -> Record:
+        names = ("value", "optimum", "failure", "note", "passed_up_to", "first", "second")
+        order = {"items": texts(self.order.items), "covers": text_rows(self.order.covers)}
+        return order | {name: getattr(self, name) for name in names}
+
+
+def labelled_with_masses(found: Counterexample) -> Preorder:
+    first, second, order = found.first, found.second, found.order
+    if first is None or second is None:
+        return order
+    label = {item: f"{item}: {first.get(item, 0):g} vs {second.get(item, 0):g}" for item in order.items}
+    return Preorder.from_pairs([(label[better], label[worse]) for better, worse in order.covers], items=label.values())

@@ -1,0 +1,112 @@
+"""What a benchmark found: its runs, and the tables and figures made from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from prefopt.arguments import require_choice
+from prefopt.bench import summary
+from prefopt.bench.latex import tabular
+from prefopt.errors import InputError, counted
+from prefopt.status import Stopped
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Benchmark:
+    """`runs` has a row for each run that was made, of the `planned`. `stopped` says whether Ctrl-C cut them short."""
+
+    runs: pd.DataFrame
+    stopped: Stopped
+    seconds: float
+    planned: int
+    # The columns that a question's own code filled, which the summaries average.
+    _measures: list[str] = field(default_factory=list)
+    _machines: list[dict[str, Any]] = field(default_factory=list)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """A row for each method: its runs, how many failed in each way, its time, and how good its answers are."""
+        return summary.by_method(self.runs, self._measures) if len(self.runs) else pd.DataFrame()
+
+    def table(self, by: str | Sequence[str] = "family", value: str | None = None) -> pd.DataFrame:
+        """One figure of the summary, with a column for each method.
+
+        Parameters
+        ----------
+        by : str or list of str
+            The columns of `runs` that make the rows, such as "family", "instance" or a grid's parameter.
+        value : str, optional
+            A column of `summary`. The default is the question's main figure, which for dimension is "mean_gap".
+
+        Returns
+        -------
+        DataFrame
+        """
+        return summary.pivot(self._some_runs(), self._measures, [by] if isinstance(by, str) else list(by), value)
+
+    def to_latex(self, by: str | Sequence[str] | None = None, value: str | None = None) -> str:
+        """The summary as a tabular for the booktabs package, with every label set as text.
+
+        Parameters
+        ----------
+        by, value : optional
+            Give either to get `table(by, value)` instead.
+
+        Returns
+        -------
+        str
+        """
+        if by is None and value is None:
+            self._some_runs()
+            return _summary_as_latex(self.summary)
+        return tabular(self.table(by or "family", value).reset_index(allow_duplicates=True))
+
+    def plot(self, kind: str | None = None, *, by: str | None = None, value: str | None = None) -> "Figure":
+        """The runs answered within each time, the performance profile, and the quality of the answers.
+
+        Parameters
+        ----------
+        kind : {"time", "profile", "quality"}, optional
+            One of those three panels alone.
+        by, value : str, optional
+            Give either to draw `table(by, value)` instead.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        from prefopt.bench import plots
+
+        runs = self._some_runs()
+        if by is None and value is None:
+            if kind is not None:
+                require_choice("kind", kind, plots.PANELS)
+            return plots.overview(runs, [kind] if kind else list(plots.PANELS))
+        if kind is not None:
+            raise InputError("Give a kind of plot, or else by= and value= to draw a table, but not both.")
+        return plots.table_plot(self.table(by or "family", value))
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{count} {status}" for status, count in self.runs.status.value_counts().items())
+        return f"<Benchmark of {counted(len(self.runs), 'run')}: {counts or 'none made'}>"
+
+    def _repr_html_(self) -> str:
+        return self.summary.to_html(index=False, na_rep="", max_rows=60)
+
+    def _some_runs(self) -> pd.DataFrame:
+        if self.runs.empty:
+            raise InputError("No run was made, so there is nothing to show. Run the benchmark again.")
+        return self.runs
+
+
+def _summary_as_latex(table: pd.DataFrame) -> str:
+    """Without the messages, and without the kinds of failure that no method had."""
+    unused = [name for name in summary.FAILURES if name in table and not table[name].any()]
+    shown = table.drop(columns=["first_error", *unused], errors="ignore")
+    return tabular(shown.rename(columns=lambda name: name.replace("_", " ")))
