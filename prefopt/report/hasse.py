@@ -1,5 +1,6 @@
 """The Hasse diagram: a node for each class, better ones higher, and a line for each cover."""
 
+import math
 import textwrap
 from pathlib import Path
 
@@ -19,6 +20,9 @@ _SWEEPS = 12
 _BOXED_WIDTH, _LABELLED_WIDTH, _LABELLED_HEIGHT = 8, 45, 30
 _SHOWN_TIES = 3
 _BOWED_LINES = 300
+# Characters, of which each takes at most five bytes once it is escaped.
+_DOT_LINE = 2000
+_DOT_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"})
 
 
 def hasse_diagram(order: Preorder) -> Figure:
@@ -70,10 +74,21 @@ def to_dot(order: Preorder) -> str:
     """The diagram as Graphviz source, with whole labels and no limit on size."""
     lines = ["digraph order {", "  node [shape=box, style=rounded];"]
     for element, tied in enumerate(order.classes):
-        label = visible(" = ".join(map(str, tied))).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
-        lines.append(f'  {element} [label="{label}"];'.replace("\n", "\\n"))
+        lines.append(f"  {element} [label={_dot_string(visible(' = '.join(map(str, tied))))}];")
     lines += [f"  {better} -> {worse};" for better, worse in quotient_of(order).poset.covers.tolist()]
     return "\n".join([*lines, "}", ""])
+
+
+def _dot_string(label: str) -> str:
+    """Graphviz refuses a string past 16,384 bytes, and a node that is too wide or too tall.
+
+    So a long label is folded into a roughly square block, whose lines are strings joined by +.
+    """
+    pieces = [label]
+    if len(label) > _DOT_LINE:
+        width = min(2 * math.isqrt(len(label)), _DOT_LINE)
+        pieces = [label[start : start + width] + "\n" for start in range(0, len(label), width)]
+    return " + ".join(f'"{piece.translate(_DOT_ESCAPES)}"' for piece in pieces)
 
 
 def write_diagram(order: Preorder, path: Path) -> None:

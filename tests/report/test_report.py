@@ -1,5 +1,8 @@
+import json
 import os
+import re
 import shutil
+import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -85,3 +88,13 @@ def test_results_display_in_a_notebook():
     }
     for words, result in shown.items():
         assert words in result._repr_html_() and "<script>" not in result._repr_html_()
+
+
+@pytest.mark.parametrize("label", ["é&" * 20_000, '"\\' * 9000 + "x"], ids=["wide", "escaped"])
+def test_a_long_label_is_whole_and_within_what_graphviz_takes(label):
+    source = report.to_dot(prefopt.Preorder.from_pairs([("top", label), ("top", "other")]))
+    strings = re.findall(r'"((?:[^"\\]|\\.)*)"', source)
+    assert max(len(string.encode()) for string in strings) < 16_384
+    assert label in "".join(json.loads(f'"{string}"') for string in strings).replace("\n", "").replace("&amp;", "&")
+    if shutil.which("dot"):
+        assert subprocess.run(["dot", "-Tplain"], input=source.encode(), capture_output=True).returncode == 0
