@@ -51,7 +51,8 @@ def best_basis(cells: int, pairs: Ints, weights: Floats) -> Ints:
     """BestBasis: the positions, among `pairs`, of a spanning tree whose least weight is greatest."""
     order = np.argsort(-weights, kind="stable")
     # Ranks stand in for the weights, since SciPy reads a weight of 0 as no edge.
-    ranks = sparse.csr_array((np.arange(1.0, len(order) + 1), pairs[order].T), shape=(cells, cells))
+    # Before SciPy 1.17.1, the spanning tree takes only 32-bit indices.
+    ranks = sparse.csr_array((np.arange(1.0, len(order) + 1), pairs[order].T.astype(np.int32)), shape=(cells, cells))
     return np.sort(order[minimum_spanning_tree(ranks).data.astype(np.int64) - 1])
 
 
