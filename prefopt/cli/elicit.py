@@ -17,6 +17,7 @@ from prefopt.status import Stopped
 if TYPE_CHECKING:
     from prefopt.elicitation.session.engine import Engine
     from prefopt.io.elicitation.trajectory_text import Vocabulary
+    from prefopt.io.elicitation.transcript import Transcript
     from prefopt.order.poset import Floats
 
 
@@ -45,7 +46,7 @@ def elicit(
     if transcript is None and not (problem.simulate or status):
         raise InputError("Name a transcript to keep the answers in, as in: prefopt elicit answers.jsonl --states ...")
     inputs = [problem.known, problem.reward_file, problem.instance]
-    require_writable([transcript, reward], [*inputs, read_batch])
+    require_writable([transcript, reward], [*inputs, read_batch], appended=transcript)
     require_writable([write_batch], [*inputs, transcript, reward])
 
     with Transcript(transcript) if transcript else contextlib.nullcontext() as file:
@@ -64,8 +65,8 @@ def elicit(
             announce(engine, to_person=setup.respondent == PERSON)
         interrupted = False
         try:
-            if by_file:
-                _exchange_files(engine, setup.vocabulary, undo, read_batch, write_batch)
+            if file and by_file:
+                _exchange_files(file, undo, read_batch, write_batch)
             elif not status:
                 interrupted = _answer(engine, setup.vocabulary, truth)
         except KeyboardInterrupt:
@@ -73,9 +74,12 @@ def elicit(
             engine.recover()
     # The transcript is closed by now, so that looking ahead for the verdict commits it to no round.
     result = engine.result(Stopped.INTERRUPTED if interrupted else engine.stopped())
-    if reward:
-        write_reward(reward, setup.vocabulary, result.reward)
-    finish(elicitation_record(engine, setup.vocabulary, result, truth), as_json, present)
+    # The answer comes first, so that a file that cannot be written does not cost it.
+    try:
+        finish(elicitation_record(engine, setup.vocabulary, result, truth), as_json, present)
+    finally:
+        if reward:
+            write_reward(reward, setup.vocabulary, result.reward)
 
 
 def _answer(engine: "Engine", words: "Vocabulary", truth: "Floats | None") -> bool:
@@ -105,34 +109,52 @@ def _every_few_seconds() -> Callable[[int], None]:
     return report
 
 
-def _exchange_files(
-    engine: "Engine", words: "Vocabulary", undo: bool, source: Path | None, target: Path | None
-) -> None:
+def _exchange_files(file: "Transcript", undo: bool, source: Path | None, target: Path | None) -> None:
+    """A failure must leave no undo behind, or repeating the command would take back more answers."""
+    from prefopt.io.elicitation.batch import write_batch
+
+    assert file.engine and file.setup
+    engine, words, news = file.engine, file.setup.vocabulary, []
+    try:
+        with file.revocable() if undo else contextlib.nullcontext():
+            news = _take_in(engine, words, undo, source)
+            if target:
+                news.append(_written(write_batch(target, engine, words), target, engine.settings.noisy))
+    except InputError as error:
+        if undo:
+            news = []
+            raise InputError(f"{error} Nothing was taken back.") from error
+        raise
+    finally:
+        for line in news:
+            tell(line)
+
+
+def _take_in(engine: "Engine", words: "Vocabulary", undo: bool, source: Path | None) -> list[str]:
+    """Undo and read as one step, and return what to tell the user."""
     from prefopt.elicitation.session.ledger import Undo
-    from prefopt.io.elicitation.batch import new_answers, require_nothing_unread, write_batch
+    from prefopt.io.elicitation.batch import new_answers
     from prefopt.io.tables.read import read_table
 
     table = read_table(source) if source else None
-    if undo:
-        # A refusal must leave no undo behind, or running the corrected command would take back more answers.
-        trial = engine.after_undo()
-        if table and (told := new_answers(table, trial, words)):
-            trial.record(told)
-        if target:
-            require_nothing_unread(target, trial, words)
-        before = engine.ledger.queries
-        engine.record(Undo())
-        tell(f"Took back {counted(before - engine.ledger.queries, 'answer')}.")
+    basis = engine.after_undo() if undo else engine
+    told = new_answers(table, basis, words) if table else None
+    news = [f"Took back {counted(engine.ledger.queries - basis.ledger.queries, 'answer')}."] if undo else []
+    if undo and told:
+        engine.replace_last(told)
+    elif undo or told:
+        engine.record(told or Undo())
     if table:
         for line in table.notices:
             notice(line)
-        if told := new_answers(table, engine, words):
-            engine.record(told)
         fresh, blank = len(told.numbers) if told else 0, int((~table.require("winner").filled).sum())
         known = len(table) - fresh - blank
-        tell(f"Read {counted(fresh, 'new answer')} from {source}; {known:,} read before, {blank:,} blank.")
-    if target:
-        rows = write_batch(target, engine, words)
-        choices = "left or right" if engine.settings.noisy else "left, right or tie"
-        wrote = f"Wrote {counted(rows, 'question')} to {target}. Put {choices} under 'winner', then use --read-batch."
-        tell(wrote if rows else f"There is nothing more to ask, so {target} was not written.")
+        news.append(f"Read {counted(fresh, 'new answer')} from {source}; {known:,} read before, {blank:,} blank.")
+    return news
+
+
+def _written(rows: int, target: Path, noisy: bool) -> str:
+    if not rows:
+        return f"There is nothing more to ask, so {target} was not written."
+    choices = "left or right" if noisy else "left, right or tie"
+    return f"Wrote {counted(rows, 'question')} to {target}. Put {choices} under 'winner', then use --read-batch."

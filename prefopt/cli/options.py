@@ -13,6 +13,7 @@ import typer
 
 from prefopt.cli.terminal import notice
 from prefopt.errors import InputError
+from prefopt.files import require_replaceable
 from prefopt.questions.question import Flag
 
 if TYPE_CHECKING:
@@ -131,8 +132,13 @@ def _for_typer(parameter: inspect.Parameter) -> inspect.Parameter:
     return parameter.replace(annotation=Annotated[flag.parsed_as or kind, described])
 
 
-def require_writable(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
-    """Refuse, before any long work, an output that could not be saved or would destroy another file of this run."""
+def require_writable(
+    outputs: Sequence[Path | None], inputs: Sequence[Path | None], appended: Path | None = None
+) -> None:
+    """Refuse, before any long work, an output that could not be saved or would destroy another file of this run.
+
+    The output `appended` is written in place, so once it exists its folder need take no new file.
+    """
     taken = [path for path in inputs if path]
     for path in filter(None, outputs):
         for other in taken:
@@ -140,6 +146,8 @@ def require_writable(outputs: Sequence[Path | None], inputs: Sequence[Path | Non
                 raise InputError(f"{path}: this command also reads or writes that file. Choose another name.")
         if not path.resolve().parent.is_dir() or (path.exists() and not path.is_file()):
             raise InputError(f"{path}: cannot write a file there. Name a file in a folder that exists.")
+        if not (path.exists() and path == appended):
+            require_replaceable(path)
         taken.append(path)
 
 

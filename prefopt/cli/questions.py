@@ -1,18 +1,19 @@
 """The command `solve`, and a command for each question in the registry."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from prefopt.cli.options import AsJson, Effort, Source, option, require_writable
 from prefopt.cli.terminal import finish, moving_bounds, tell
+from prefopt.errors import PrefoptError
 from prefopt.questions.question import Question, flag_of
 from prefopt.questions.registry import main_job
 from prefopt.status import Stopped
 
 if TYPE_CHECKING:
-    from prefopt.questions.job import Answer
+    from prefopt.questions.solution import Solution
 
 _SHARED_FIELDS = {field.name: field for question in main_job().values() for field in question.shared_fields}
 SharedOptions: Any = dataclasses.make_dataclass(
@@ -39,10 +40,7 @@ def solve(
     try:
         finish(full_record(solution) if as_json else short_record(solution), as_json, present)
     finally:
-        _save(job.answers.values())
-        if report:
-            solution.report(report)
-            tell(f"Wrote the report to {report}.")
+        _save([*(answer.save() for answer in job.answers.values()), _report(solution, report)])
 
 
 def question_command(question: Question) -> Callable[..., None]:
@@ -62,7 +60,7 @@ def question_command(question: Question) -> Callable[..., None]:
         try:
             finish(record, as_json, question.part("present").present)
         finally:
-            _save([answer])
+            _save([answer.save()])
 
     command.__name__, command.__doc__ = question.name, question.help
     command.__annotations__["options"] = question.options
@@ -78,7 +76,22 @@ def _require_writable(source: Source, options: Any, report: Path | None = None) 
     require_writable(outputs, inputs)
 
 
-def _save(answers: Iterable["Answer"]) -> None:
-    for answer in answers:
-        for message in answer.save():
-            tell(message)
+def _report(solution: "Solution", path: Path | None) -> Iterator[str]:
+    if path:
+        solution.report(path)
+        yield f"Wrote the report to {path}."
+
+
+def _save(writers: Iterable[Iterator[str]]) -> None:
+    """Run each writer and pass on its messages. One that fails does not stop the others."""
+    failures = []
+    for writer in writers:
+        try:
+            for message in writer:
+                tell(message)
+        except PrefoptError as error:
+            failures.append(error)
+    for failure in failures[:-1]:
+        tell(f"Error: {failure}")
+    if failures:
+        raise failures[-1]

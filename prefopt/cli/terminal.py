@@ -16,6 +16,7 @@ from rich.text import Text
 
 from prefopt.cli.startup import INTERRUPTED
 from prefopt.display import Block, one_line, visible
+from prefopt.files import write_failure
 from prefopt.status import Progress, Stopped
 
 _QUIET_SECONDS = 1.0
@@ -59,14 +60,30 @@ def finish(record: dict[str, Any], as_json: bool, present: Callable[[dict[str, A
     """Print a command's record, for a program or for a person, and exit with 130 if Ctrl-C cut it short."""
     source = record.get("input", {})
     how = f"Read {source['file']} as {source['summary']}." if "summary" in source else None
-    if as_json:
-        if how:
-            tell(how)
-        print(json.dumps(record, allow_nan=False))
-    else:
-        show([Block(how), *present(record)] if how else present(record))
+    with _printing():
+        if as_json:
+            if how:
+                tell(how)
+            print(json.dumps(record, allow_nan=False))
+        else:
+            show([Block(how), *present(record)] if how else present(record))
     if record.get("stopped") == Stopped.INTERRUPTED:
         raise typer.Exit(INTERRUPTED)
+
+
+@contextlib.contextmanager
+def _printing() -> Iterator[None]:
+    """Standard output may be a file on a full disk."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        # Python would try the rest of the buffer again at exit, and print a second error.
+        with contextlib.suppress(OSError):
+            sys.stdout.close()
+        raise write_failure("Standard output", error) from error
 
 
 @contextlib.contextmanager

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO, cast
 
 from prefopt import limits
 from prefopt.errors import InputError, PrefoptWarning
+from prefopt.files import write_failure
 from prefopt.io.text import refusal
 
 Record = dict[str, Any]
@@ -21,6 +22,7 @@ Record = dict[str, Any]
 class Journal:
     """Each line carries a checksum of itself and all before it, so a changed, lost or moved line is noticed.
 
+    Lines that were appended together count only if all are there: each but the last has `"more": true`.
     The file is locked from the first read or write until `close`, and is not created until the first write.
     """
 
@@ -44,21 +46,24 @@ class Journal:
             limits.FILE_BYTES.require(self.path.stat().st_size, f"{self.path} has")
             lines = self._opened("r+b").read().splitlines(keepends=True)
         records: list[tuple[int, Record]] = []
+        check = end = complete = 0
         for number, line in enumerate(lines, 1):
+            ended = line.endswith((b"\n", b"\r"))
             if content := line.removeprefix(codecs.BOM_UTF8).strip():
                 record = self._parse(content, first=not records)
-                if record is None and not line.endswith((b"\n", b"\r")):
-                    message = f"{self.path}: line {number} was cut off while being written, and is left out."
-                    warnings.warn(message, PrefoptWarning, stacklevel=2)
+                if record is None and not ended:
                     break
-                if record is None or record.pop("check", None) != (check := _checksum(record, self._check)):
+                if record is None or record.pop("check", None) != (check := _checksum(record, check)):
                     problem = "this line, or one just before it, was changed or lost. Restore the file from a copy, "
                     raise refusal(self.path, number, problem + "or delete from here on to resume earlier.", "line")
-                self._check = check
                 records.append((number, record))
-            self._end += len(line)
-            self._newline_owed = not line.endswith((b"\n", b"\r"))
-        return records
+            end += len(line)
+            if not (records and records[-1][1].get("more")):
+                self._check, self._end, self._newline_owed, complete = check, end, not ended, number
+        if complete < len(lines):
+            message = f"{self.path}: line {complete + 1} was cut off while being written, and is left out."
+            warnings.warn(message, PrefoptWarning, stacklevel=2)
+        return [(number, record) for number, record in records if number <= complete]
 
     def _parse(self, content: bytes, *, first: bool) -> Record | None:
         try:
@@ -78,21 +83,42 @@ class Journal:
                 )
         return record
 
-    def append(self, record: Record, *, wait: bool = True) -> None:
-        """With `wait`, return only once the line is on disk. Without it, only a failure of the machine can lose it."""
-        record = record if self._check else self._top | record
-        check = _checksum(record, self._check)
-        line = b"\n" * self._newline_owed + json.dumps(record | {"check": check}).encode() + b"\n"
+    def append(self, *records: Record, wait: bool = True) -> None:
+        """Write all the lines or none.
+
+        With `wait`, return only once they are on disk. Without it, only a failure of the machine can lose them.
+        """
+        check, text = self._check, b"\n" * self._newline_owed
+        for number, given in enumerate(records, 1):
+            record = given if check else self._top | given
+            if number < len(records):
+                record = record | {"more": True}
+            check = _checksum(record, check)
+            text += json.dumps(record | {"check": check}).encode() + b"\n"
         with self._explained():
             file = self._opened("x+b")
+        with self._explained(), self.revocable():
             file.truncate(self._end)
             file.seek(self._end)
-            rest = memoryview(line)
+            rest = memoryview(text)
             while rest:
                 rest = rest[file.write(rest) :]
             if wait:
                 os.fsync(file.fileno())
-        self._check, self._end, self._newline_owed = check, self._end + len(line), False
+        self._check, self._end, self._newline_owed = check, self._end + len(text), False
+
+    @contextlib.contextmanager
+    def revocable(self) -> Iterator[None]:
+        """If this block fails, take back what it appended. That needs no room on the disk."""
+        before = self._check, self._end, self._newline_owed
+        try:
+            yield
+        except Exception:
+            self._check, self._end, self._newline_owed = before
+            if self._file:
+                with self._explained():
+                    self._file.truncate(self._end)
+            raise
 
     def _opened(self, mode: str) -> BinaryIO:
         if self._file is None:
@@ -112,7 +138,7 @@ class Journal:
         except (BlockingIOError, FileExistsError) as error:
             raise InputError(f"{self.path}: another run is using this file. Let it finish first.") from error
         except OSError as error:
-            raise InputError(f"{self.path}: cannot use this file ({error.strerror}). Check the path.") from error
+            raise write_failure(self.path, error, "Check the path.") from error
 
 
 def _checksum(record: Record, previous: int) -> int:

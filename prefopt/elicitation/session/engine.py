@@ -41,11 +41,11 @@ def _ctrl_c_deferred() -> Iterator[None]:
 
 
 class Engine:
-    """`journal` hears each event before it takes effect; `replay` takes those events back in."""
+    """`journal` hears events before they take effect, several at once if they go together. `replay` takes them in."""
 
     def __init__(self, settings: Settings, known: Iterable[Sequence[Any]] = ()) -> None:
         self.settings: Settings = settings
-        self.journal: Callable[[Event], object] = lambda event: None
+        self.journal: Callable[..., object] = lambda *events: None
         self.ledger: Ledger = Ledger(ties=not settings.noisy)
         self._events: list[Event] = []
         self._known: list[Tally] = self._known_tallies(list(known))
@@ -95,10 +95,18 @@ class Engine:
     def after_undo(self) -> "Engine":
         """A copy with the last answers taken back. Nothing done to it reaches this engine or its journal."""
         trial = copy.copy(self)
-        trial.journal, trial._method = lambda event: None, None
+        trial.journal, trial._method = lambda *events: None, None
         trial.ledger, trial._events = copy.deepcopy((self.ledger, self._events))
         trial.record(Undo())
         return trial
+
+    def replace_last(self, told: Told) -> None:
+        """Take back the last answers and record these in their place, or do neither."""
+        self.after_undo().record(told)
+        with _ctrl_c_deferred():
+            self.journal(Undo(), told)
+            self._apply(Undo())
+            self._apply(told)
 
     def recover(self) -> None:
         """Rebuild the ledger after Ctrl-C, which may have left an event half applied."""

@@ -4,6 +4,7 @@ Rounds are stored and not chosen again, so a run resumes alike on any machine, a
 """
 
 import dataclasses
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -58,7 +59,7 @@ class Transcript:
     def __exit__(self, *error: object) -> None:
         self._journal.close()
         if self.engine:
-            self.engine.journal = lambda event: None
+            self.engine.journal = lambda *events: None
 
     def start(self, setup: Setup) -> Engine:
         engine = self._attach(setup)
@@ -71,6 +72,10 @@ class Transcript:
         )
         return engine
 
+    def revocable(self) -> AbstractContextManager[None]:
+        """If this block fails, the file is put back as it was. `engine` is not, and must not be used again."""
+        return self._journal.revocable()
+
     def change_budget(self, budget: int) -> None:
         assert self.setup
         record = {"budget": dataclasses.replace(self.setup.settings, budget=budget).budget}
@@ -79,7 +84,7 @@ class Transcript:
 
     def _attach(self, setup: Setup) -> Engine:
         self.setup, self.engine = setup, Engine(setup.settings, setup.known)
-        self.engine.journal = lambda event: self._journal.append(_record_of(event))
+        self.engine.journal = lambda *events: self._journal.append(*map(_record_of, events))
         return self.engine
 
     def _replay(self, record: Record) -> None:
