@@ -17,9 +17,15 @@ from prefopt.order.preorder import Preorder
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
+def is_formula(cell: str) -> bool:
+    return cell.startswith(_FORMULA_STARTS) and not is_number(cell)
+
+
 def as_text(label: str) -> str:
     """A CSV cell that a spreadsheet will show, and not run as a formula."""
-    return "'" + label if label.startswith(_FORMULA_STARTS) and not is_number(label) else label
+    # The writer quotes a line feed, but would leave a carriage return to split the row.
+    text = label.replace("\r\n", "\n").replace("\r", "\n")
+    return "'" + text if is_formula(label) else text
 
 
 def write_csv(frame: pd.DataFrame, path: PathLike, *, index: bool = True, float_format: str | None = None) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from prefopt.errors import InputError, counted
 from prefopt.io.options import Reading, ReadOptions
 from prefopt.io.orders.comparisons import Repairer, Stated, settle
+from prefopt.io.orders.escapes import VERSION_COLUMN, restored
 from prefopt.io.orders.layouts.fit import Fit, Grade, typed
 from prefopt.io.orders.layouts.sides import find_sides, numbered_labels, paired_columns
 from prefopt.io.orders.layouts.weights import left_out, read_weights, weight_column
@@ -109,13 +110,16 @@ def _read(table: Table, options: ReadOptions) -> _Pairs:
     if (dangling := ~second.filled & (signs != ">")).any():
         raise table.error(int(dangling.argmax()), f"the relation has no item under {second.name!r}. Add the item.")
     labels, ends = numbered_labels(first, second)
+    labels = restored(table, labels)
     ends[signs == "<"] = ends[signs == "<", ::-1]
     signs[signs == "<"] = ">"
 
     weights = read_weights(table, options, used, needed=second.filled)
     same, void = ends[:, 0] == ends[:, 1], second.filled & (weights.values == 0)
     notices += skipped(table.rows, same, "comparison", "between an item and itself")
-    notices += skipped(table.rows, void & ~same, "row", "with a count of 0") + left_out(table, used, weights)
+    notices += skipped(table.rows, void & ~same, "row", "with a count of 0") + left_out(
+        table, [*used, table.find(VERSION_COLUMN)], weights
+    )
     kept = second.filled & ~same & ~void
     rows = table.rows[kept]
     stated = Stated(labels, ends[kept], signs[kept], weights.values[kept], lambda k: rows[[k]])
