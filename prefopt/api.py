@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from prefopt.arguments import require_progress
 from prefopt.backends.run import Run
 from prefopt.errors import InputError, listing
 from prefopt.files import PathLike
@@ -57,6 +58,7 @@ def solve(
     >>> solution.dimension.upper, solution.order.maximal, solution.reward
     (2, ('hare', 'tortoise'), None)
     """
+    require_progress(progress)
     # This refuses a bad allowance before any reading is done.
     Run(time_limit, threads=threads, seed=seed)
     fields = (field for question in main_job().values() for field in question.shared_fields)

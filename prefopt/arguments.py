@@ -1,7 +1,7 @@
-"""Checks of the numbers and choices that callers pass. Each returns the value in its plain type, or refuses it."""
+"""Checks of what callers pass. Each returns the value in its plain type, or refuses it."""
 
 import numbers
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from prefopt.errors import InputError, listing
@@ -42,6 +42,40 @@ def chance(name: str, value: Any) -> float:
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool)
+
+
+def several(name: str, value: Any, form: str) -> Iterable[Any]:
+    """Anything that can be looped over. `form` says what is wanted.
+
+    >>> several("states", 3, "a list of names")
+    Traceback (most recent call last):
+    prefopt.errors.InputError: states is 3; give a list of names.
+    """
+    # An array with no axes claims to be iterable, and an object with only `__getitem__` does not.
+    if getattr(value, "ndim", 1) == 0 or not (isinstance(value, Iterable) or hasattr(value, "__getitem__")):
+        raise InputError(f"{name} is {value!r:.60}; give {form}.")
+    return value
+
+
+def require_function(name: str, value: object, of: str) -> None:
+    if not callable(value):
+        raise InputError(f"{name} is {value!r:.60}; give a function of {of}.")
+
+
+def require_progress(progress: object) -> None:
+    if progress is not None:
+        require_function("progress", progress, "one argument, or None")
+
+
+def require_present(names: Collection[Any], noun: str) -> None:
+    """Refuse NaN and its kin as a name. None of them equals itself, so each mention would be a new name."""
+    if set(map(type, names)) <= {str, int, tuple}:
+        return
+    import pandas as pd
+
+    for name in names:
+        if name is not None and pd.api.types.is_scalar(name) and pd.isna(name):
+            raise InputError(f"{name!r} is a missing value, and cannot name {noun}. Fill it in, or leave it out.")
 
 
 def require_choice(name: str, value: object, choices: Collection[object]) -> None:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from prefopt.arguments import several
 from prefopt.backends.run import Run
 from prefopt.errors import InputError, PrefoptWarning, counted, listing
 from prefopt.files import PathLike
@@ -89,7 +90,9 @@ def estimate_strengths(
     elif options:
         raise InputError(f"{listing(options)} is for reading a file or a DataFrame. Leave it out here.")
     else:
-        rows, notices = _between_different_items(list(votes))
+        rows, notices = _between_different_items(
+            list(several("The votes", votes, "a list of (first, second, wins, losses)"))
+        )
     for notice in notices:
         warnings.warn(notice, PrefoptWarning, stacklevel=2)
     return solve.estimate_strengths(rows, confidence=confidence)

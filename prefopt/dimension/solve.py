@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from prefopt import limits
-from prefopt.arguments import whole
+from prefopt.arguments import require_progress, whole
 from prefopt.backends.run import Expired, Run
 from prefopt.dimension.bounds import Bounds
 from prefopt.dimension.methods import METHODS
@@ -47,6 +47,7 @@ def order_dimension(
     ('optimal', 3, 'clique')
     """
     method = METHODS.for_solver(method, solver)
+    require_progress(progress)
     chosen, poset = METHODS[method], quotient_of(order).poset
     with Run(time_limit, threads=threads, seed=seed, solver=solver) as run:
 

@@ -44,7 +44,11 @@ def as_lottery(order: Preorder, lottery: Any, name: str, tolerance: float) -> Lo
         lottery = lottery.to_numpy() if isinstance(lottery, pd.Series) else list(lottery.values())
         if len(set(place.tolist())) < len(place):
             raise InputError(f"{name} names an item twice. Name each once.")
-    elif not isinstance(lottery, list | tuple | np.ndarray) or len(lottery) != len(order):
+    elif (
+        not isinstance(lottery, list | tuple | np.ndarray)
+        or getattr(lottery, "ndim", 1) == 0
+        or len(lottery) != len(order)
+    ):
         raise InputError(f"{name} must be a mapping by item, or {len(order):,} numbers in the order of order.items.")
 
     if isinstance(lottery, np.ndarray) and lottery.dtype.kind == "f" and lottery.ndim == 1:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from prefopt import limits
+from prefopt.arguments import several
 from prefopt.backends.run import Expired, Run
 from prefopt.checkpoints import paced
 from prefopt.dominance.check import flow_bound, is_closed_upward
@@ -19,11 +20,11 @@ from prefopt.dominance.methods import METHODS
 from prefopt.dominance.models.formulation import Upset, UpsetModel
 from prefopt.dominance.result import DominanceMatrix, DominanceResult
 from prefopt.errors import InputError, SolverError
-from prefopt.mdp.instance import Instance, require_instance, unnamed_mass, whole_order
+from prefopt.mdp.instance import Instance, policy_of, require_instance, unnamed_mass, whole_order
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import TOLERANCE
 from prefopt.order.poset import Bools
-from prefopt.order.preorder import Preorder
+from prefopt.order.preorder import Preorder, require_order
 
 # What a solver working in floats may miss, as a share of all the mass.
 _RESOLUTION = 10**6
@@ -72,6 +73,7 @@ def dominance_matrix(
     method = METHODS.for_solver(method, solver)
     if not isinstance(lotteries, Mapping | pd.DataFrame):
         raise InputError("Give the lotteries by name: as a mapping, or as the columns of a DataFrame.")
+    require_order(order)
     limits.LOTTERIES.require(len(lotteries.keys()), "There are")
     with Run(time_limit, threads=threads, seed=seed, solver=solver) as run:
         names, pairs = tuple(lotteries.keys()), {}
@@ -101,8 +103,13 @@ def compare_policies(
     with Run(time_limit, threads=threads, seed=seed) as run:
         require_instance(instance)
         chosen = instance.policies if policies is None else policies
-        chosen = [chosen] if isinstance(chosen, str) else chosen
-        named = chosen if isinstance(chosen, Mapping) else {name: name for name in chosen}
+        chosen = [chosen] if isinstance(chosen, str) else several("policies", chosen, "a list of names, or a mapping")
+        if isinstance(chosen, Mapping):
+            named = chosen
+        else:
+            named = {}
+            for name in chosen:
+                named[name] = policy_of(instance, name)
         limits.LOTTERIES.require(len(named), "There are")
         try:
             with run.overtime():

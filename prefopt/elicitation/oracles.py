@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from prefopt.arguments import whole
+from prefopt.arguments import require_function, whole
 from prefopt.errors import InputError
 from prefopt.mdp.reward import Reward
 from prefopt.mdp.steps import Trajectory
@@ -21,6 +21,7 @@ Comparer = Callable[[Trajectory, Trajectory], int]
 
 def ask_oracle(oracle: Oracle, first: Trajectory, second: Trajectory, times: int) -> int:
     """How often the first trajectory won."""
+    require_function("The oracle", oracle, "two trajectories and a number of times")
     wins = oracle(first, second, times)
     # True would pass for one win in any number of answers, from an oracle that ignores `times`.
     if not _is_whole(wins, allow_bool=times == 1) or not 0 <= wins <= times:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.special import ndtri
 
-from prefopt.arguments import whole
+from prefopt.arguments import several, whole
 from prefopt.errors import InputError
 from prefopt.limits import TABLE_ENTRIES
 from prefopt.mdp.features import Features
@@ -74,7 +74,7 @@ def of_trajectories(comparisons: Iterable[Sequence[Any]], states: int, actions: 
 
 def _counted(votes: Iterable[Sequence[Any]]) -> tuple[list[Sequence[Any]], Floats, Floats]:
     """The rows, and their wins and losses with ties shared out."""
-    rows = list(votes)
+    rows = list(several("The votes", votes, "a list of (first, second, wins, losses)"))
     if not rows:
         raise InputError(f"There are no comparisons; give rows of {_ROW}.")
     for number, row in enumerate(rows):

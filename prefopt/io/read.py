@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from prefopt.errors import InputError, PrefoptError, listing
-from prefopt.files import PathLike
+from prefopt.files import PathLike, as_path
 from prefopt.io.options import Reading, ReadOptions
 from prefopt.io.orders import context, preflib
 from prefopt.io.orders.comparisons import Repairer
@@ -30,7 +30,7 @@ def read_instance(path: PathLike, *, cycles: str = "error") -> Instance:
     """The MDP, preferences and policies in an instance file."""
     from prefopt.io.instance.read import load_instance
 
-    with _naming(Path(path)):
+    with _naming(as_path(path)):
         return load_instance(Path(path), cycles)
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from prefopt import limits
-from prefopt.arguments import whole
+from prefopt.arguments import require_present, several, whole
 from prefopt.checkpoints import paced
 from prefopt.errors import InputError
 from prefopt.mdp.probability import Distribution, as_distribution, as_mapping, is_exact, require_known
@@ -31,13 +31,15 @@ class Dynamics:
         transitions: Mapping[Any, Any],
         terminal: Iterable[Hashable] = (),
     ) -> None:
-        self.states, self.actions = tuple(states), tuple(actions)
+        self.states = tuple(several("states", states, "a list of names, or range(n) to number them"))
+        self.actions = tuple(several("actions", actions, "a list of names, or range(n) to number them"))
         self.state_index, self.action_index = _index(self.states, "state"), _index(self.actions, "action")
         self.horizon: int = whole("The horizon", horizon, 1)
         limits.DECISIONS.require(self.horizon * len(self.states) * len(self.actions), "This MDP has")
-        self.terminal: frozenset[Hashable] = frozenset(terminal)
-        for state in self.terminal:
+        terminal = tuple(several("terminal", terminal, "a list of states"))
+        for state in terminal:
             require_known(state, self.state_index, "state", "Among the terminal states")
+        self.terminal: frozenset[Hashable] = frozenset(terminal)
         self.initial: Distribution = as_distribution(initial, "The initial distribution", self.state_index, "state")
         self.transitions: dict[tuple[Any, ...], Distribution] = {}
         for key, following in as_mapping(transitions, "transitions", "{(state, action): {state: chance}}").items():
@@ -144,6 +146,7 @@ def require_listable(mdp: Dynamics) -> None:
 
 
 def _index(names: tuple[Hashable, ...], noun: str) -> dict[Hashable, int]:
+    require_present(names, f"one of the {noun}s")
     index: dict[Hashable, int] = {}
     for position, name in enumerate(names):
         if not isinstance(name, Hashable):

@@ -47,7 +47,13 @@ class Policy:
 
     def actions(self, state: Hashable, history: Sequence[Sequence[Hashable]] = ()) -> Distribution:
         """The distribution over actions in this state, after these (state, action) pairs."""
-        return rule_at(self, len(history) + 1, state, tuple(map(tuple, history)))
+        try:
+            steps = tuple(map(tuple, history))
+            hash((steps, state))
+        except TypeError:
+            given = f"The state is {state!r:.60} and the history {history!r:.60}"
+            raise InputError(f"{given}. Give a state's name, and a list of (state, action).") from None
+        return rule_at(self, len(steps) + 1, state, steps)
 
     def __repr__(self) -> str:
         count = len(self.rules) + len(self.by_stage) + len(self.by_history)

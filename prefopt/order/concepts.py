@@ -12,7 +12,10 @@ from prefopt.order.poset import Poset, bitsets, edge_array
 
 def concept_lattice(table: Any) -> tuple[list[str], Poset]:
     """The concepts, each named by its attributes, with more general ones first."""
-    frame = pd.DataFrame(table)
+    try:
+        frame = pd.DataFrame(table)
+    except (TypeError, ValueError):
+        raise InputError(f"The context is {table!r:.60}; give a table: objects down, attributes across.") from None
     if not frame.isin([0, 1]).all(axis=None):
         raise InputError("A formal context holds only True and False (or 1 and 0): objects down, attributes across.")
     names = [str(name) for name in frame.columns]

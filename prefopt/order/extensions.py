@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
+from prefopt.arguments import several
 from prefopt.errors import InputError
 from prefopt.order.poset import Ints
 from prefopt.order.preorder import Preorder, class_labels, item_positions, quotient_of
@@ -14,7 +15,7 @@ def numbered_rankings(order: Preorder, rankings: Iterable[Sequence[Hashable]]) -
     """Each ranking lists items best first. A class stands where its first listed item does."""
     quotient = quotient_of(order)
     size, rows = quotient.poset.size, []
-    for number, ranking in enumerate(rankings, 1):
+    for number, ranking in enumerate(several("The realizer", rankings, "a list of lists of items"), 1):
         if not isinstance(ranking, Iterable):
             raise InputError(f"Extension {number} is {ranking!r}; a realizer is a list of lists of items.")
         classes = quotient.class_of[item_positions(order, ranking)]

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from prefopt.arguments import several
 from prefopt.errors import InputError
 from prefopt.order.poset import Ints, Poset, edge_array, neighbours
 from prefopt.order.quotient import Quotient, positions
@@ -27,6 +28,7 @@ def numbered_pairs(pairs: Iterable[Any], index: dict[Hashable, int], name: str, 
     """Pairs of labels as pairs of positions. Unless `closed`, new labels join `index`."""
     flat: list[int] = []
     known = len(index)
+    pairs = several(name, pairs, "a list of pairs, such as [('a', 'b')]")
     for pair in pairs.tolist() if isinstance(pairs, np.ndarray) else pairs:
         try:
             first, second = list[Any]() if isinstance(pair, str | set | frozenset) else pair

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from prefopt import limits
+from prefopt.arguments import several
 from prefopt.checkpoints import paced
 from prefopt.errors import InputError, listing
 from prefopt.order.poset import Bools, Ints, Poset, covers_of
@@ -104,8 +105,10 @@ def score_frame(table: Any) -> pd.DataFrame:
 
 def score_ranks(frame: pd.DataFrame, minimize: Iterable[Hashable] = ()) -> Ints:
     """Each score's place in its column, from 0 for the best."""
-    smaller_is_better = [minimize] if isinstance(minimize, str) else list(minimize)
-    if unknown := [name for name in smaller_is_better if name not in frame.columns]:
+    smaller_is_better = (
+        [minimize] if isinstance(minimize, str) else list(several("minimize", minimize, "a list of columns"))
+    )
+    if unknown := [name for name in smaller_is_better if not isinstance(name, Hashable) or name not in frame.columns]:
         raise InputError(f"Cannot minimize {listing(unknown)}: the columns are {listing(frame.columns.tolist())}.")
     ranks = np.empty(frame.shape, dtype=np.int64)
     for position, (name, column) in enumerate(frame.items()):
@@ -151,7 +154,7 @@ def _checked_scores(name: Hashable, column: pd.Series) -> Any:
 def ranking_ranks(rankings: Iterable[Sequence[Any]], index: dict[Hashable, int], *, closed: bool) -> Ints:
     """A column of ranks per distinct ranking, unranked items last. Unless `closed`, new items join `index`."""
     places: list[dict[int, int]] = []
-    for number, ranking in enumerate(rankings, 1):
+    for number, ranking in enumerate(several("rankings", rankings, "a list of lists of items"), 1):
         if isinstance(ranking, str | set | frozenset) or not isinstance(ranking, Iterable):
             raise InputError(f"Ranking {number} is {ranking!r}; give a list of items, best first.")
         place: dict[int, int] = {}

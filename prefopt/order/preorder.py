@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from prefopt.arguments import require_choice
+from prefopt.arguments import require_choice, require_present, several
 from prefopt.errors import InputError, counted, listing
 from prefopt.order import operations
 from prefopt.order.chains import Dilworth, dilworth
@@ -59,6 +59,7 @@ class Preorder:
         `undecided` holds those that are unordered for lack of evidence.
         """
         self._items = tuple(items)
+        require_present(self._items, "an item")
         self._quotient = quotient
         self._poset = quotient.poset
         self._apart = None if apart is None else _distinct(apart)
@@ -112,6 +113,8 @@ class Preorder:
     @classmethod
     def from_networkx(cls, graph: "nx.DiGraph", *, cycles: str = "error") -> "Preorder":
         """From edges that run from better to worse. Edges both ways between two nodes are a tie."""
+        if not hasattr(graph, "is_directed"):
+            raise InputError(f"Expected a networkx DiGraph, not a {type(graph).__name__}. For pairs, use from_pairs.")
         if not graph.is_directed():
             raise InputError("The graph is undirected; give a DiGraph whose edges run from better to worse.")
         ties = [(first, second) for first, second in graph.edges() if graph.has_edge(second, first)]
@@ -321,6 +324,7 @@ def numbered_comparisons(
     apart = numbered_pairs(incomparable, index, "incomparable", closed=closed)
     if not index:
         raise InputError("The order is empty; give at least one pair or item.")
+    require_present(index, "an item")
     return list(index), strict, tied, apart
 
 
@@ -342,10 +346,14 @@ def class_number(order: Preorder, item: Item) -> int:
     return int(quotient_of(order).class_of[item_positions(order, [item])[0]])
 
 
-def quotient_of(order: Preorder) -> Quotient:
-    """The numbered form on which the algorithms work. It is not part of the public interface."""
+def require_order(order: object) -> None:
     if not isinstance(order, Preorder):
         raise InputError(f"Expected a Preorder, not a {type(order).__name__}; build one with Preorder.from_pairs.")
+
+
+def quotient_of(order: Preorder) -> Quotient:
+    """The numbered form on which the algorithms work. It is not part of the public interface."""
+    require_order(order)
     return order._quotient
 
 
@@ -355,6 +363,8 @@ def item_positions(order: Preorder, labels: Iterable[Item]) -> Ints:
         return np.fromiter(map(order._index.__getitem__, labels), dtype=np.int64)
     except KeyError as error:
         raise InputError(f"{error.args[0]!r} is not an item. The items are {listing(order.items)}.") from None
+    except TypeError as error:
+        raise _unhashable(error) from None
 
 
 def declared_incomparable(order: Preorder) -> list[tuple[Item, Item]]:
@@ -372,9 +382,17 @@ def _distinct(pairs: Ints) -> Ints:
 
 
 def _numbered(items: Iterable[Item] | None) -> dict[Item, int]:
-    labels = [] if items is None else items.tolist() if isinstance(items, np.ndarray) else list(items)
-    index = dict(zip(labels, range(len(labels)), strict=True))
+    items = several("items", () if items is None else items, "a list of labels")
+    labels = items.tolist() if isinstance(items, np.ndarray) else list(items)
+    try:
+        index = dict(zip(labels, range(len(labels)), strict=True))
+    except TypeError as error:
+        raise _unhashable(error) from None
     if len(index) < len(labels):
         repeated = [label for label, count in Counter(labels).items() if count > 1]
         raise InputError(f"The items name {listing(repeated)} more than once; name each once.")
     return index
+
+
+def _unhashable(error: TypeError) -> InputError:
+    return InputError(f"An item cannot serve as a label ({error}). Use text, a number or a tuple.")

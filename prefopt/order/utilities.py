@@ -15,7 +15,7 @@ from prefopt.errors import InputError, PrefoptWarning, listing
 from prefopt.order.extensions import numbered_extensions, numbered_rankings
 from prefopt.order.pareto import score_frame, score_ranks
 from prefopt.order.poset import Bools, Ints, Poset, submatrix
-from prefopt.order.preorder import Preorder, Relation, item_positions, quotient_of
+from prefopt.order.preorder import Preorder, Relation, item_positions, quotient_of, require_order
 from prefopt.records import Record, texts
 
 _BY_CODE = (Relation.INCOMPARABLE, Relation.BETTER, Relation.WORSE, Relation.TIED)
@@ -130,6 +130,7 @@ def _check_square(order: Preorder, rows: Any, most: int) -> UtilityCheck:
 
 def utility_frame(order: Preorder, utility: Any) -> pd.DataFrame:
     """A user's utility with one row per item, in the order of `order.items`."""
+    require_order(order)
     if isinstance(utility, Mapping):
         rows = [np.atleast_1d(np.array(value, dtype=object)).tolist() for value in utility.values()]
         utility = pd.DataFrame(rows, index=item_index(list(utility)), dtype=object)

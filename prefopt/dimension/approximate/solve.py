@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from prefopt import limits
-from prefopt.arguments import whole
+from prefopt.arguments import require_progress, whole
 from prefopt.backends.run import Expired, Run
 from prefopt.dimension.approximate.annealing import Approximation, opposite_extensions
 from prefopt.dimension.approximate.methods import METHODS, MODELS
@@ -41,6 +41,7 @@ def approximate_utility(
     """
     method = METHODS.for_solver(method, solver)
     chosen = METHODS[method]
+    require_progress(progress)
     quotient, objectives = quotient_of(order), whole("objectives", objectives, 1)
     poset = quotient.poset
     limits.OBJECTIVES.require(objectives, "You asked for")

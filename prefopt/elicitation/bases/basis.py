@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse, special
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from prefopt.arguments import require_choice
+from prefopt.arguments import require_choice, require_function
 from prefopt.elicitation.queries import Space
 from prefopt.elicitation.settings import require_size
 from prefopt.errors import InputError
@@ -150,6 +150,7 @@ def recover_reward(
     """The reward, each stage with mean 0, from H(SA−1) exact probabilities that the first trajectory wins (§5.1)."""
     space = Space(states, actions, horizon)
     require_size(space)
+    require_function("probability", probability, "two trajectories")
     chain = np.column_stack([np.arange(space.cells - 1), np.arange(1, space.cells)])
     stages = []
     for queries in as_queries(space, [chain] * space.horizon):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from prefopt.arguments import whole
+from prefopt.arguments import require_function, require_progress, whole
 from prefopt.backends.run import Run
 from prefopt.elicitation.oracles import ask_comparer, ask_oracle
 from prefopt.elicitation.queries import OpenQuestion, Space
@@ -98,8 +98,8 @@ def drive(engine: Engine, oracle: Callable[..., int], progress: OnRound | None) 
 
 def ask_all(engine: Engine, oracle: Callable[..., int], progress: OnRound | None) -> Stopped | None:
     """Ask until the run is over, Ctrl-C is pressed or an enclosing run ends, and say which."""
-    if not callable(oracle):
-        raise InputError(f"The oracle is {oracle!r}; give a function of two trajectories.")
+    require_function("The oracle", oracle, "two trajectories")
+    require_progress(progress)
     # The run is not entered, so that Ctrl-C also reaches an oracle that is waiting for a person.
     run = Run(math.inf)
     try:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from prefopt.arguments import whole
+from prefopt.arguments import several, whole
 from prefopt.backends.run import Run
 from prefopt.elicitation.consistent.sorting import signs_of
 from prefopt.elicitation.methods import METHODS, methods_with
@@ -48,7 +48,7 @@ class Engine:
         self.journal: Callable[..., object] = lambda *events: None
         self.ledger: Ledger = Ledger(ties=not settings.noisy)
         self._events: list[Event] = []
-        self._known: list[Tally] = self._known_tallies(list(known))
+        self._known: list[Tally] = self._known_tallies(list(several("known", known, "a list of answers")))
         self._method: Method | None = None
         self._absorbed: int = 0
         self._finished: bool = False

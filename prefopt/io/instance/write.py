@@ -7,7 +7,7 @@ import numpy as np
 from prefopt.files import PathLike
 from prefopt.io.documents import write_document
 from prefopt.io.instance import schema
-from prefopt.mdp.instance import Instance, stated_order, subject_of
+from prefopt.mdp.instance import Instance, require_instance, stated_order, subject_of
 from prefopt.mdp.model import MDP
 from prefopt.mdp.preferences import NamedTrajectories
 from prefopt.mdp.rows import Rows, masses_by_text, number_in_a_file, policy_rows
@@ -19,6 +19,7 @@ def write_instance(instance: Instance, path: PathLike) -> None:
 
     The format has no way to declare a pair incomparable, so such a pair comes back as never asked.
     """
+    require_instance(instance)
     mdp = instance.mdp
     dynamics = {
         "states": texts(mdp.states),

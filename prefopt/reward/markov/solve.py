@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from prefopt.arguments import require_progress
 from prefopt.backends.run import Expired, Run
 from prefopt.errors import SolverError
 from prefopt.mdp.trajectories import Trajectories
 from prefopt.order.critical_pairs import CriticalPairs
-from prefopt.order.preorder import Preorder, quotient_of
+from prefopt.order.preorder import Preorder, quotient_of, require_order
 from prefopt.order.utilities import check_ranks
 from prefopt.reward.check import is_conflict, return_ranks
 from prefopt.reward.design import Design
@@ -50,7 +51,8 @@ def markov_dimension(
     >>> result.consistent, [comparison[:3] for comparison in result.witness]
     (False, [(1, '>', 0), (2, '>', 3)])
     """
-    quotient_of(order)
+    require_order(order)
+    require_progress(progress)
     method = METHODS.for_solver(method, solver)
     with Run(time_limit, threads=threads, seed=seed, solver=solver) as run:
         return analyse(
