@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from prefopt import InputError, Preorder, read_order, write_order
 from prefopt.io.tables.by_item import read_utility, write_csv
 
-PIECES = [*"=+-@'\"\\,;\r\n\t \0\x1a\ufeff\ud800ué", "\\u", "000d", "f("]
+PIECES = [*"=+-@'\"\\,;\r\n\t \0\x1a\ufeffué", "\\u", "000d", "f("]
 LABELS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=5).map("".join).filter(lambda s: s == s.strip())
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("ignore:.*runs over several lines", "error:.*prefopt_order")
 @given(st.lists(LABELS, min_size=2, max_size=5, unique=True))
 @example(["=1+1", "'=1+1", "two\rlines", "two\nlines", "two\\u000dlines"])
 def test_any_labels_come_back_and_none_is_live(tmp_path_factory, labels):

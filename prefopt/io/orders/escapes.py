@@ -11,9 +11,10 @@ from prefopt.io.tables.table import Table
 
 VERSION_COLUMN, VERSION = "prefopt_order", 2
 
-# Reading takes a line break for a sign of a stray quote, and changes, drops or refuses the others.
-_FRAGILE = re.compile(r"[\n\r\0\x1a\ufeff\ud800-\udfff]")
-_CODE = re.compile(r"\\u([0-9a-f]{4})")
+# Reading turns a carriage return into a line feed, and drops or refuses the others.
+_FRAGILE = re.compile(r"[\r\0\x1a\ufeff]")
+# Half of a surrogate pair is no character.
+_CODE = re.compile(r"\\u(?!d[89a-f])([0-9a-f]{4})")
 
 
 def needs_escape(label: str) -> bool:

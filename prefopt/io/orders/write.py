@@ -18,6 +18,8 @@ def write_order(order: Preorder, path: PathLike) -> None:
     labels = [str(item) for item in order.items]
     if len(set(labels)) < len(labels) or any(not label or label != label.strip() for label in labels):
         raise InputError("As text, some labels are equal, empty or padded with spaces. Rename them first.")
+    if broken := [label for label in labels if label.encode(errors="replace").decode() != label]:
+        raise InputError(f"The label {broken[0]!r} is not valid Unicode, and cannot be saved. Rename it first.")
     rows = [(label, "", "") for label in labels]
     rows += [(str(better), str(worse), ">") for better, worse in order.covers]
     rows += [(str(first), str(other), "~") for first, *others in order.classes for other in others]
