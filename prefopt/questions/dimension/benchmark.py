@@ -48,7 +48,9 @@ def run(trial: Trial) -> Row:
         return {"status": "feasible", "upper": objectives_of(order, answer)}
     with trial.timed():
         result = solve.order_dimension(order, method=method, **trial.allowance)
-    upper = objectives_of(order, result.utility)
+    # Its rows are numbers in the items' order. Reading it as a user's table would take as long as a small solve does.
+    ranks = [np.unique(-column, return_inverse=True)[1] for column in result.utility.to_numpy().T]
+    upper = _checked_size(order, np.column_stack(ranks))
     return {"status": result.status, "stopped": result.stopped, "lower": result.lower, "upper": upper}
 
 
@@ -71,9 +73,13 @@ def objectives_of(order: Preorder, answer: Any) -> int:
             ranks = score_ranks(utility_frame(order, answer))
         else:
             ranks = np.argsort(numbered_extensions(order, answer), axis=1).T[quotient_of(order).class_of]
-        check = check_ranks(order, ranks, most=1)
     except (InputError, TypeError) as error:
         raise WrongAnswer(str(error)) from error
+    return _checked_size(order, ranks)
+
+
+def _checked_size(order: Preorder, ranks: np.ndarray) -> int:
+    check = check_ranks(order, ranks, most=1)
     if not check.compatible:
         first, second, expected, found = check.wrong[0]
         count = counted(check.count, "pair is", "pairs are")
