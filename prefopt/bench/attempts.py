@@ -17,7 +17,7 @@ import psutil
 
 from prefopt.backends.run import solver_still_running
 from prefopt.bench.packing import is_installed
-from prefopt.bench.processes import kill_tree
+from prefopt.bench.processes import Deadline, kill_tree
 from prefopt.errors import LimitError
 from prefopt.questions.registry import QUESTIONS
 from prefopt.questions.trial import Row, Trial, Unavailable, WrongAnswer
@@ -37,7 +37,7 @@ def preload() -> None:
             question.part("benchmark")
 
 
-def serve(supervisor: Connection, search_path: tuple[str, ...]) -> None:
+def serve(supervisor: Connection, deadline: Deadline, search_path: tuple[str, ...]) -> None:
     """With each row goes whether this process is `spent`: whether the run left something that would burden the next."""
     preload()
     sys.path[:0] = search_path
@@ -48,7 +48,7 @@ def serve(supervisor: Connection, search_path: tuple[str, ...]) -> None:
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
             task, mark = supervisor.recv(), _high_water_mb()
-            row = _attempt(Trial(task, supervisor.send))
+            row = _attempt(Trial(task, deadline.allow, supervisor.send))
             sys.stdout.flush()
             size, threads = process.memory_info().rss / 2**20, threading.active_count()
             first = first or (size, threads)
@@ -81,7 +81,8 @@ def _described(error: BaseException) -> str:
     """With the last line of the user's own code that it passed through."""
     package = Path(__file__).parents[1]
     places = [
-        f" ({Path(frame.filename).name}, line {frame.lineno})"
+        # A function that came pickled may have lost the name of its file.
+        f" ({frame.name if frame.filename.startswith('<') else Path(frame.filename).name}, line {frame.lineno})"
         for frame in traceback.extract_tb(error.__traceback__)
         if not (is_installed(frame.filename) or package in Path(frame.filename).parents or "<frozen" in frame.filename)
     ]

@@ -4,8 +4,12 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
+from prefopt.errors import InputError
 from prefopt.files import PathLike
 from prefopt.io.orders.write import write_order
+from prefopt.io.tables.by_item import write_csv
 from prefopt.order.preorder import Preorder
 from prefopt.records import Record, text_rows, texts
 from prefopt.result import Result
@@ -35,9 +39,21 @@ class Counterexample(Result):
     first: dict[Hashable, float] | None = None
     second: dict[Hashable, float] | None = None
 
-    def save(self, path: PathLike) -> None:
-        """Write the order as a CSV of pairs, which `read_order` and every command read."""
+    def save(self, path: PathLike, *, lotteries: PathLike | None = None) -> None:
+        """Write the order as a CSV of pairs, which `read_order` and every command read.
+
+        Parameters
+        ----------
+        path : path
+        lotteries : path, optional
+            For dominance, where to write the two lotteries, as the CSV that `--lotteries` reads.
+        """
+        if lotteries is not None and self.first is None:
+            raise InputError("This counterexample has no lotteries to save. Give only the path for its order.")
         write_order(self.order, path)
+        if lotteries is not None:
+            masses = pd.DataFrame({"first": self.first, "second": self.second}, index=self.order.items)
+            write_csv(masses.fillna(0).rename_axis("item"), lotteries)
 
     def plot(self) -> "Figure":
         """The Hasse diagram. For dominance, each item shows its mass in the first lottery and in the second."""

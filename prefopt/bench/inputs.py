@@ -80,7 +80,13 @@ def _entry(entry: Any, label: str, seeds: Sequence[int], folder: Path) -> Iterat
 
 
 def _files(pattern: str, folder: Path) -> list[Input]:
-    names = [pattern] if os.path.exists(folder / pattern) else sorted(glob.glob(pattern, root_dir=folder))
+    """A folder stands for the files in it."""
+    if os.path.isfile(folder / pattern):
+        names = [pattern]
+    else:
+        wanted = os.path.join(glob.escape(pattern), "*") if os.path.isdir(folder / pattern) else pattern
+        found = glob.glob(wanted, root_dir=folder, recursive=True)
+        names = sorted(name for name in found if not os.path.isdir(folder / name))
     if not names:
         raise InputError(
             f"No file matches {pattern!r} in {folder.resolve()}. Give a path from there, or a call such as crown(5, 2)."

@@ -12,6 +12,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
 from prefopt.bench.summary import ANSWERED, quality_of, variant_names
+from prefopt.errors import InputError
+from prefopt.questions.registry import QUESTIONS
 from prefopt.report.canvas import blank, plain
 
 # Curves often coincide, and a paper may be printed in grey.
@@ -26,8 +28,19 @@ def overview(runs: pd.DataFrame, panels: list[str]) -> Figure:
     for axes, name in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         PANELS[name](axes, runs)
     if panels != ["quality"]:
-        answered = runs.groupby("method", sort=False).answered.any()
-        _legend(figure, [plain(name) + ("" if some else " (no answer)") for name, some in answered.items()], False)
+        _legend_of_curves(figure, runs)
+    return figure
+
+
+def profile_plot(runs: pd.DataFrame, column: str) -> Figure:
+    """The performance profile of any cost that is above 0, in place of the time."""
+    runs = runs.assign(method=variant_names(runs), answered=runs.status.isin(ANSWERED))
+    costs = runs[column].astype(float).where(runs.answered)
+    if (costs <= 0).any():
+        raise InputError(f"A profile compares ratios, and some {column!r} is 0 or less. Choose a cost such as 'upper'.")
+    figure = blank(5.5, 3.9)
+    _ratios(figure.subplots(), runs, costs, f"{plain(column)}, as a multiple of the least")
+    _legend_of_curves(figure, runs)
     return figure
 
 
@@ -66,17 +79,24 @@ def _time(axes: Axes, runs: pd.DataFrame) -> None:
 
 
 def _profile(axes: Axes, runs: pd.DataFrame) -> None:
-    """The share of its runs that a method answers within a factor of the fastest answer to the same problem."""
-    seconds = _seconds(runs)
-    # Options that some methods lack are the others' own parameters, and so make no new problem.
-    shared = runs.options if runs.question.iloc[0] != "dimension" else runs.question
-    ratios = seconds / seconds.groupby([runs.instance, runs.seed, shared]).transform("min")
+    _ratios(axes, runs, _seconds(runs), "time, as a multiple of the fastest")
+
+
+def _ratios(axes: Axes, runs: pd.DataFrame, costs: pd.Series, title: str) -> None:
+    """The share of its runs that a method answers within a factor of the least cost for the same problem."""
+    ratios = costs / costs.groupby([runs.instance, runs.seed, _shared_options(runs)]).transform("min")
     ends = (1, max(2, np.nan_to_num(ratios.max()) * 1.3))
     for (method, own), style in zip(ratios.groupby(runs.method, sort=False), _styles(), strict=False):
         _curve(axes, own, ends, 1 / len(own), method, style)
     _logarithmic(axes, ends)
-    axes.set(xlabel="time, as a multiple of the fastest", ylabel="share of runs answered", ylim=(0, 1.03))
+    axes.set(xlabel=title, ylabel="share of runs answered", ylim=(0, 1.03))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _shared_options(runs: pd.DataFrame) -> pd.Series:
+    """The question's options. A method's own parameters make no new problem."""
+    names = "|".join(QUESTIONS[runs.question.iloc[0]].part("benchmark").OPTIONS)
+    return runs.options.str.findall(rf"(?:^| )((?:{names})=\S+)").str.join(" ")
 
 
 def _quality(axes: Axes, runs: pd.DataFrame) -> None:
@@ -139,6 +159,11 @@ def _name_ticks(axes: Axes, labels: list[object]) -> None:
 def _styles() -> Iterator[dict[str, Any]]:
     for place in itertools.count():
         yield {"color": f"C{place}", "linestyle": _DASHES[place % 4], "marker": _MARKERS[place % 5], "markersize": 4}
+
+
+def _legend_of_curves(figure: Figure, runs: pd.DataFrame) -> None:
+    answered = runs.groupby("method", sort=False).answered.any()
+    _legend(figure, [plain(name) + ("" if some else " (no answer)") for name, some in answered.items()], False)
 
 
 def _legend(figure: Figure, labels: list[str], markers: bool) -> None:

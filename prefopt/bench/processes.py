@@ -1,8 +1,29 @@
-"""A process together with all that it started."""
+"""A process together with all that it started, and the time that it has left."""
 
 import contextlib
+import multiprocessing
+import time
 
 import psutil
+
+
+class Deadline:
+    """Shared between two processes. A message for each change would cost a good part of a small run's time."""
+
+    def __init__(self) -> None:
+        self._since, self._until = multiprocessing.RawValue("d"), multiprocessing.RawValue("d")
+
+    def allow(self, seconds: float) -> None:
+        self._since.value = now = time.monotonic()
+        self._until.value = now + seconds
+
+    @property
+    def passed(self) -> bool:
+        return time.monotonic() > self._until.value
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._since.value
 
 
 def megabytes(pid: int) -> float:

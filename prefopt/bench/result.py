@@ -75,7 +75,8 @@ class Benchmark:
         kind : {"time", "profile", "quality"}, optional
             One of those three panels alone.
         by, value : str, optional
-            Give either to draw `table(by, value)` instead.
+            Give either to draw `table(by, value)` instead. With the kind "profile", `value` is a column of `runs` to
+            compare in place of the time, such as "upper" or "queries".
 
         Returns
         -------
@@ -88,6 +89,9 @@ class Benchmark:
             if kind is not None:
                 require_choice("kind", kind, plots.PANELS)
             return plots.overview(runs, [kind] if kind else list(plots.PANELS))
+        if kind == "profile" and by is None:
+            require_choice("value", value, runs.select_dtypes("number").columns)
+            return plots.profile_plot(runs, str(value))
         if kind is not None:
             raise InputError("Give a kind of plot, or else by= and value= to draw a table, but not both.")
         return plots.table_plot(self.table(by or "family", value))

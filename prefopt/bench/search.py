@@ -185,7 +185,8 @@ def _random_orders(least: int, most: int, tries: int, seed: int) -> Iterator[Pre
     for turn, size in enumerate(np.linspace(most, least, tries)[::-1].round().astype(int).tolist()):
         draw = int(rng.integers(2**31))
         if turn % 3 == 0:
-            order = generators.random_dag(size, min(1, rng.uniform(1, 6) / size), draw)
+            # From about one edge for each item, which is wide, to nearly a chain.
+            order = generators.random_dag(size, size ** -rng.uniform(0.1, 1), draw)
         elif turn % 3 == 1:
             order = generators.random_order(size, int(rng.integers(2, 6)), draw)
         else:

@@ -103,7 +103,9 @@ def pivot(runs: pd.DataFrame, measures: list[str], by: list[str], value: str | N
     figures = _figures(runs, measures, [*(runs[name] for name in by), methods.rename(None)])
     if value is None:
         value = quality_of(runs.question.iloc[0]).averaged
-        value = value if value in figures else "answered"
+        # Where no optimum is known there is no gap, and the answers themselves are all there is to compare.
+        known = [name for name in (value, "mean_upper") if name in figures and figures[name].notna().any()]
+        value = known[0] if known else "answered"
     require_choice("value", value, figures.columns)
     rows = figures.index.droplevel(-1).unique()
     table = figures[value].unstack().reindex(index=rows, columns=methods.unique())
@@ -132,6 +134,7 @@ def _figures(runs: pd.DataFrame, measures: list[str], keys: list[pd.Series]) -> 
         figures["proved"] = grouped(runs.status == "optimal").sum()
         figures["with_known_optimum"], figures["at_optimum"] = grouped(runs.gap).count(), grouped(runs.gap == 0).sum()
         figures["mean_gap"], figures["worst_gap"] = grouped(runs.gap).mean(), grouped(runs.gap).max()
+        figures["mean_upper"] = grouped(runs.upper).mean()
     elif question == "reward":
         figures["eta"], figures["mean_gap"] = grouped(runs.upper).mean(), grouped(runs.gap).mean()
     for name in measures:

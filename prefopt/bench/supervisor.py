@@ -16,7 +16,7 @@ from typing import Any
 
 from prefopt.bench import attempts
 from prefopt.bench.environment import describe
-from prefopt.bench.processes import kill_tree, megabytes
+from prefopt.bench.processes import Deadline, kill_tree, megabytes
 from prefopt.questions.trial import UNTIMED_SECONDS, Row, Task
 
 _POLL_SECONDS = 0.05
@@ -55,6 +55,7 @@ class _Supervisor:
         self._child: Any = None
         self._pipe: Any = None
         self._serves: object = None
+        self._deadline = Deadline()
 
     def perform(self, session: str, task: Task) -> Row:
         """A method has a process to itself, so that nothing it changes or leaks is held against another."""
@@ -80,7 +81,7 @@ class _Supervisor:
     def _start(self, task: Task) -> None:
         context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         self._pipe, theirs = context.Pipe()
-        self._child = context.Process(target=attempts.serve, args=(theirs, task.search_path))
+        self._child = context.Process(target=attempts.serve, args=(theirs, self._deadline, task.search_path))
         self._child.start()
         theirs.close()
 
@@ -88,15 +89,14 @@ class _Supervisor:
         if not self._child:
             self._start(task)
         facts: Row = {}
-        row, peak, spent, allowed = None, 0.0, True, UNTIMED_SECONDS
-        began = since = looked = time.monotonic()
+        row, peak, spent = None, 0.0, True
+        began = looked = time.monotonic()
+        self._deadline.allow(UNTIMED_SECONDS)
         try:
             self._pipe.send(task)
             while row is None:
                 if self._pipe.poll(_POLL_SECONDS):
                     message = self._pipe.recv()
-                    if "allow" in message:
-                        since, allowed = time.monotonic(), message["allow"]
                     facts |= message.get("facts", {})
                     row, spent = message.get("row"), message.get("spent", True)
                     peak = max(peak, message.get("peak_mb", 0))
@@ -109,8 +109,8 @@ class _Supervisor:
                         sys.exit()
                 if peak > task.memory_limit_mb:
                     row = {"status": "memory", "note": f"It passed {task.memory_limit_mb} MB."}
-                elif row is None and now - since > allowed:
-                    row = {"status": "timeout", "seconds": now - since}
+                elif row is None and self._deadline.passed:
+                    row = {"status": "timeout", "seconds": self._deadline.elapsed}
         except (EOFError, ConnectionError):
             row = self._death()
         if spent or row["status"] in ("memory", "timeout") or time.monotonic() - began > _LONG_SECONDS:

@@ -75,9 +75,14 @@ def _show(record: Record) -> Iterator[Block]:
 
 
 def _show_table(rows: list[Record]) -> Iterator[Block]:
-    """A kind of failure has a column only if some method had it, and the messages go underneath."""
+    """A kind of failure has a column only if some method had it, and the messages go underneath.
+
+    The mean answer adds to the mean gap only where some optimum is unknown.
+    """
     optional = ("wrong", "crash", "timeout")
     names = [name for name in rows[0] if name != "first_error" and (name not in optional or any(r[name] for r in rows))]
+    if "mean_upper" in names and all(row["with_known_optimum"] == row["answered"] for row in rows):
+        names.remove("mean_upper")
     text = sum(any(isinstance(row[name], str) for row in rows) for name in names)
     yield table(names, ([_cell(row[name]) for name in names] for row in rows[:SHOWN_ROWS]), left=text)
     if len(rows) > SHOWN_ROWS:

@@ -30,6 +30,7 @@ def counterexample(
     time_limit: Annotated[float, option("SECONDS", "For each call of the method. Default: 10.")] = 10,
     seed: Annotated[int, option("N", "For the method and the random orders. Default: 0.")] = 0,
     save: Annotated[Path | None, option("FILE", "Save the order as a .csv of pairs.")] = None,
+    save_lotteries: Annotated[Path | None, option("FILE", "With --save, for dominance: the lotteries as .csv.")] = None,
     draw: Annotated[Path | None, option("FILE", "Draw the order as .svg, .png, .pdf or .dot.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -38,8 +39,10 @@ def counterexample(
         from prefopt.bench.counterexample import labelled_with_masses
         from prefopt.bench.search import exhaustive_size, smallest_counterexample
 
-    require_writable([save, draw], [])
-    for path, endings in ((save, [".csv"]), (draw, [".svg", ".png", ".pdf", ".dot"])):
+    require_writable([save, save_lotteries, draw], [])
+    if save_lotteries and not (save and question == "dominance"):
+        raise InputError("--save-lotteries goes with --question dominance and --save. Add those, or leave it out.")
+    for path, endings in ((save, [".csv"]), (save_lotteries, [".csv"]), (draw, [".svg", ".png", ".pdf", ".dot"])):
         if path and path.suffix.lower() not in endings:
             raise InputError(f"{path}: end this name in {' or '.join(endings)}.")
     found = smallest_counterexample(
@@ -59,7 +62,7 @@ def counterexample(
     else:
         record |= found.to_dict()
         if save:
-            found.save(save)
+            found.save(save, lotteries=save_lotteries)
         if draw:
             from prefopt.report.hasse import write_diagram
 

@@ -17,10 +17,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from prefopt.backends.run import Run
-from prefopt.errors import InputError
+from prefopt.errors import InputError, PrefoptError
 from prefopt.generators.recipes import Recipe
 from prefopt.io.options import ReadOptions
 from prefopt.io.read import read_instance
+from prefopt.io.tables.json_tables import is_own_document
+from prefopt.io.text import read_text
 from prefopt.mdp.instance import Instance
 from prefopt.order.preorder import Preorder
 from prefopt.sources import read_source
@@ -85,7 +87,14 @@ class Input:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, Path(self.source).name)
             path.write_bytes(self.content)
-            return read_instance(path) if path.suffix == ".json" else read_source(path, ReadOptions()).order
+            try:
+                if path.suffix.lower() == ".json" and is_own_document(read_text(path)):
+                    return read_instance(path)
+                return read_source(path, ReadOptions()).order
+            except PrefoptError as error:
+                # The user knows the file by its own name, and not by this copy's.
+                error.args = (str(error).replace(str(path), self.source),)
+                raise
 
 
 @dataclass(frozen=True)
@@ -134,10 +143,10 @@ class Task:
 
 
 class Trial:
-    """`tell` sends a message to the supervising process: the seconds to `allow` from now, or `facts` for the row."""
+    """The supervising process hears through `allow` how many seconds to wait from now, and through `tell` any facts."""
 
-    def __init__(self, task: Task, tell: Callable[[Row], object]) -> None:
-        self.task, self._tell = task, tell
+    def __init__(self, task: Task, allow: Callable[[float], object], tell: Callable[[Row], object]) -> None:
+        self.task, self._allow, self._tell = task, allow, tell
         self.timing: Row = {}
 
     @property
@@ -161,13 +170,13 @@ class Trial:
     @contextlib.contextmanager
     def timed(self) -> Iterator[None]:
         """The measured part. A method that is still running a little past the time limit is killed."""
-        self._tell({"allow": 1.1 * (self.task.time_limit or math.inf) + 2})
+        self._allow(1.1 * (self.task.time_limit or math.inf) + 2)
         start = time.perf_counter()
         with Run() as run:
             yield
         total = time.perf_counter() - start
         self.timing = {"seconds": total, "build_seconds": sum(run.builds), "solve_seconds": total - sum(run.builds)}
-        self._tell({"allow": UNTIMED_SECONDS})
+        self._allow(UNTIMED_SECONDS)
 
     def record(self, **facts: Any) -> None:
         """Put these in the row, even if the method then hangs or dies."""
