@@ -1,5 +1,7 @@
+import contextlib
 import json
 import signal
+import uuid
 from types import SimpleNamespace
 
 import pytest
@@ -59,3 +61,27 @@ def ctrl_c():
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     signal.signal(signal.SIGINT, previous)
+
+
+@pytest.fixture(scope="session")
+def lasting_worker():
+    from prefopt.bench.dispatch import Worker
+
+    with contextlib.closing(Worker()) as worker:
+        yield worker
+
+
+@pytest.fixture
+def warm(lasting_worker, monkeypatch):
+    """A benchmark's runs are supervised as usual, by a process that loads the libraries once for all the tests."""
+
+    class Borrowed(type(lasting_worker)):
+        def __init__(self):
+            super().__init__()
+            self.session = uuid.uuid4().hex
+
+        def perform(self, task):
+            return lasting_worker.perform(task, self.session)
+
+    for module in ("dispatch", "search"):
+        monkeypatch.setattr(f"prefopt.bench.{module}.Worker", Borrowed)

@@ -26,6 +26,7 @@ def name_of(page):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if "```python" in p.read_text("utf-8") or p in WITH_COMMANDS], ids=name_of
 )
+@pytest.mark.usefixtures("warm")
 def test_the_code_runs(page, cli, tmp_path):
     shutil.copytree(ROOT / "instances/examples", tmp_path / "instances/examples")
     names, ran = {}, 0
