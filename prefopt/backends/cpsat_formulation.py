@@ -19,7 +19,8 @@ from prefopt.status import Status
 class CpSatFormulation(Formulation[Result]):
     """A CP-SAT model. Its values are those of `solver`, the `CpSolver` that `solve` leaves, or else the model's hints.
 
-    To decode a solve of your own, assign your `CpSolver` to `solver`.
+    To decode a solve of your own, assign your `CpSolver` to `solver`. Hints that are newer than the last `solve`, and
+    give every variable a value, come before that solve's values.
     """
 
     solver: Any = None
@@ -31,6 +32,7 @@ class CpSatFormulation(Formulation[Result]):
     def _built(self) -> None:
         self._own_objective = _objective_text(self.model)
         self._solved_values: list[int] = []
+        self._solved_hints: dict[int, int] = {}
         self._values: dict[int, int] = {}
 
     def _has_own_objective(self) -> bool:
@@ -44,6 +46,7 @@ class CpSatFormulation(Formulation[Result]):
             )
         # A copy is solved and kept, to tell later whether the model has changed.
         self._solved_model = model = self.model.clone()
+        self._solved_hints = _hints(model)
         if not settings.warm_start:
             model.clear_hints()
         elif values := _solution_of(self.solver):
@@ -56,8 +59,11 @@ class CpSatFormulation(Formulation[Result]):
 
     def _inspect(self) -> Inspection:
         as_solved = self._solved_model is not None and _text(self._solved_model) == _text(self.model)
-        values = _solution_of(self.solver)
-        self._values = dict(enumerate(values)) or _hints(self.model)
+        values, hints = _solution_of(self.solver), _hints(self.model)
+        newer = hints != self._solved_hints and len(hints) == len(self.model.proto.variables)
+        if newer and values == self._solved_values:
+            values = []
+        self._values = dict(enumerate(values)) or hints
         if as_solved and self._outcome and values and values == self._solved_values:
             return Inspection(True, True, None, self._outcome.objective)
         if not self._values:

@@ -16,7 +16,17 @@ from scipy import sparse
 
 from prefopt.backends.outcome import Outcome
 from prefopt.backends.run import Run
-from prefopt.backends.solver import DEFAULT_TUNING, Algorithm, Arrays, Capability, OnBound, Solution, Solver, Tuning
+from prefopt.backends.solver import (
+    DEFAULT_TUNING,
+    Algorithm,
+    Arrays,
+    Capability,
+    OnBound,
+    Solution,
+    Solver,
+    Tuning,
+    unbounded,
+)
 from prefopt.errors import SolverError
 from prefopt.status import Status, Stopped
 
@@ -156,6 +166,8 @@ def _solution(highs: highspy.Highs, arrays: Arrays, run: Run, seconds: float) ->
         return Solution(outcome, np.zeros(0), np.zeros(arrays.matrix.shape[0]))
     if code == _Code.kInfeasible:
         return Solution(Outcome(Status.INFEASIBLE, run.stopped(True), solver_seconds=seconds))
+    if code in (_Code.kUnbounded, _Code.kUnboundedOrInfeasible):
+        raise unbounded(Highs.title, or_infeasible=code != _Code.kUnbounded)
     point = highs.getSolution()
     values, duals = np.array(point.col_value), np.array(point.row_dual) if point.dual_valid else None
     if code == _Code.kOptimal and arrays.integer is None:

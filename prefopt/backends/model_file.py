@@ -7,9 +7,11 @@ from typing import Any
 from scipy import sparse
 
 from prefopt.backends.pyomo_arrays import Compiled
-from prefopt.backends.pyomo_copy import as_model, diverted, minimising
+from prefopt.backends.pyomo_copy import as_model, minimising
+from prefopt.backends.pyomo_output import diverted
 from prefopt.backends.scaling import row_factors
 from prefopt.backends.solver import Capability
+from prefopt.backends.squares import as_squares
 from prefopt.errors import InputError
 
 # CBC takes names of up to 100 characters, and the writers add a few to each row's.
@@ -28,9 +30,13 @@ def write_model(compiled: Compiled, path: Path) -> None:
     arrays = arrays._replace(matrix=sparse.diags_array(factors) @ arrays.matrix, rows=rows)
     # MPS has no agreed way to maximise: GLPK refuses the OBJSENSE section, and CBC ignores it.
     negated = kind == "mps" and arrays.maximise
-    model = as_model(minimising(arrays) if negated else arrays)
-    names = {id(model.x[column]): variable.name for column, variable in enumerate(compiled.variables)}
-    names |= {id(row): compiled.constraints[number].name for (number, _), row in model.row.items()}
+    model = as_model(as_squares(minimising(arrays) if negated else arrays))
+    squares = range(len(model.x) - len(compiled.variables))
+    column_names = [variable.name for variable in compiled.variables] + [f"root[{k}]" for k in squares]
+    row_names = [constraint.name for constraint in compiled.constraints]
+    row_names += [f"root_{side}[{k}]" for side in ("plus", "minus") for k in squares]
+    names = {id(model.x[column]): name for column, name in enumerate(column_names)}
+    names |= {id(row): row_names[number] for (number, _), row in model.row.items()}
     names[id(model.objective)] = ("minus_" if negated else "") + compiled.objectives[0].name
     model.name = _plain(compiled.model.name)
     options: dict[str, Any] = {"labeler": _Labels(names)}
@@ -38,6 +44,8 @@ def write_model(compiled: Compiled, path: Path) -> None:
         options["skip_objective_sense"] = True
     with diverted():
         model.write(str(path), format=kind, io_options=options)
+    if arrays.hessian is not None:
+        _close_up_powers(path)
 
 
 def _write_as_it_is(compiled: Compiled, path: Path, kind: str) -> None:
@@ -50,6 +58,12 @@ def _write_as_it_is(compiled: Compiled, path: Path, kind: str) -> None:
             compiled.model.write(str(path), format=kind, io_options={"labeler": _Labels({})})
     except ValueError as error:
         raise InputError(f"An LP file cannot hold this model. {error}") from error
+    _close_up_powers(path)
+
+
+def _close_up_powers(path: Path) -> None:
+    """SCIP cannot read Pyomo's "x ^ 2"."""
+    path.write_bytes(path.read_bytes().replace(b" ^ 2", b" ^2"))
 
 
 class _Labels:

@@ -13,6 +13,7 @@ from pyomo.repn import generate_standard_repn
 from scipy import sparse
 
 from prefopt.backends.solver import Arrays, Capability
+from prefopt.backends.squares import is_convex
 from prefopt.errors import InputError
 
 _UNDERSTOOD = (pyo.Block, pyo.Constraint, pyo.Objective, pyo.SOSConstraint, pyo.Suffix)
@@ -44,6 +45,8 @@ class Compiled:
                 needs[need] = self.objectives[0].name
             else:
                 needs[need] = self.variables[self.arrays.integer.argmax()].name
+        if not is_convex(self.arrays):
+            needs[Capability.NONCONVEX] = self.objectives[0].name
         return needs
 
     def values(self) -> np.ndarray:

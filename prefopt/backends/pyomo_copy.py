@@ -1,13 +1,8 @@
-"""Arrays as a plain Pyomo model, for other solvers and for files, and a way to keep Pyomo off standard output."""
+"""Arrays as a plain Pyomo model, for other solvers and for files."""
 
-import contextlib
-import io
 import math
-from collections.abc import Iterator
-from typing import TextIO
 
 import pyomo.environ as pyo
-from pyomo.common.log import LoggingIntercept
 from pyomo.core.expr import LinearExpression
 from scipy import sparse
 
@@ -56,11 +51,3 @@ def as_model(arrays: Arrays) -> pyo.ConcreteModel:
     sense = pyo.maximize if arrays.maximise else pyo.minimize
     model.objective = pyo.Objective(expr=pyo.quicksum(terms) + arrays.offset, sense=sense)
     return model
-
-
-@contextlib.contextmanager
-def diverted(stream: TextIO | None = None) -> Iterator[TextIO]:
-    """Pyomo logs and prints to standard output, which is for answers alone. This sends it all to a stream."""
-    target = stream or io.StringIO()
-    with LoggingIntercept(target, "pyomo"), contextlib.redirect_stdout(target):
-        yield target

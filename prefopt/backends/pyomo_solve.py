@@ -19,6 +19,8 @@ from prefopt.status import Status, Stopped
 # Below this, a coefficient or a variable's natural size is near enough to the tolerances to mislead a solver.
 _SMALL = 1e-5
 _GAP = 2e-6
+# How far, as a share, a solver's optimum may be from what its own values attain.
+_MISREPORT = 1e-4
 
 
 def solve_compiled(
@@ -118,7 +120,12 @@ class _Attempts:
         values = rounded(compiled, completed(compiled, solution.values))
         if fault := first_fault(compiled, values):
             return _rejected(self._solver, outcome, fault)
-        return Solution(_attaining(outcome, objective_at(compiled.arrays, values)), values, solution.duals)
+        objective = objective_at(compiled.arrays, values)
+        if outcome.status == Status.OPTIMAL and outcome.objective is not None:
+            slack = _MISREPORT * (1 + abs(outcome.objective) + abs(compiled.arrays.cost).sum())
+            if abs(objective - outcome.objective) > slack:
+                return _rejected(self._solver, outcome, f"they attain {objective:g}, and not {outcome.objective:g}")
+        return Solution(_attaining(outcome, objective), values, solution.duals)
 
 
 def _with_gap_admitted(outcome: Outcome) -> Outcome:

@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import math
+import signal
 import subprocess
 import time
 from collections.abc import Mapping
@@ -12,13 +13,16 @@ import numpy as np
 import pyomo.environ as pyo
 from pyomo.contrib.solver.common.base import LegacySolverWrapper, SolverBase
 from pyomo.contrib.solver.common.util import NoDualsError
+from pyomo.contrib.solver.solvers.scip.scip_direct import ScipDirect
 from pyomo.solvers.plugins.solvers.persistent_solver import PersistentSolver
 
 from prefopt.backends.highs import Highs
 from prefopt.backends.outcome import Outcome
-from prefopt.backends.pyomo_copy import as_model, diverted, minimising
+from prefopt.backends.pyomo_copy import as_model, minimising
+from prefopt.backends.pyomo_output import diverted, diverted_natively
 from prefopt.backends.run import Expired, Run
-from prefopt.backends.solver import DEFAULT_TUNING, Arrays, Capability, OnBound, Solution, Solver, Tuning
+from prefopt.backends.solver import DEFAULT_TUNING, Arrays, Capability, OnBound, Solution, Solver, Tuning, unbounded
+from prefopt.backends.squares import as_squares
 from prefopt.errors import InputError, SolverError
 from prefopt.status import Status, Stopped
 
@@ -27,16 +31,22 @@ _CUT_SHORT = (
     *(_End.maxTimeLimit, _End.maxIterations, _End.maxEvaluations, _End.userInterrupt, _End.resourceInterrupt),
     *(_End.feasible, _End.locallyOptimal, _End.intermediateNonInteger, _End.minFunctionValue, _End.other, _End.unknown),
 )
+_UNBOUNDED = (_End.unbounded, _End.infeasibleOrUnbounded)
+_NO_SOLUTION = (_End.infeasible, _End.intermediateNonInteger, *_UNBOUNDED)
 # Pyomo's name for each capability.
 _DECLARED = {
     Capability.INTEGERS: ("integer",),
     Capability.QUADRATIC: ("quadratic_objective",),
     Capability.INTEGER_QUADRATIC: ("integer", "quadratic_objective"),
+    Capability.NONCONVEX: ("quadratic_objective",),
     Capability.NONLINEAR: ("quadratic_constraint",),
     Capability.SOS: ("sos1",),
 }
 # Pyomo's "scip" is the program, and "scip_direct" the same solver from `pip install pyscipopt`.
 _ALSO_KNOWN_AS = {"scip": "scip_direct"}
+# SCIP nears a convex quadratic by tangents, and would spend most of its time on a gap finer than its tolerances. Its
+# nonlinear heuristics drift along the directions in which the objective is flat, to values of 1e15.
+_SCIP_ON_SQUARES = {"limits/absgap": 1e-6, "nlp/disable": True}
 
 
 class PyomoSolver(Solver):
@@ -50,7 +60,8 @@ class PyomoSolver(Solver):
         self.capabilities = frozenset(
             need for need, names in _DECLARED.items() if declared is None or all(getattr(declared, n) for n in names)
         )
-        self._gives_duals = True
+        self._is_scip_library = isinstance(self._solver, ScipDirect)
+        self._gives_duals = not self._is_scip_library
         self._highs = Highs()
 
     def solve_arrays(
@@ -63,7 +74,9 @@ class PyomoSolver(Solver):
         on_bound: OnBound = None,
     ) -> Solution:
         self.require(arrays.needs)
-        model, sign = as_model(minimising(arrays)), -1 if arrays.maximise else 1
+        model, sign = as_model(as_squares(minimising(arrays))), -1 if arrays.maximise else 1
+        height, width = arrays.matrix.shape
+        defaults = _SCIP_ON_SQUARES if self._is_scip_library and len(model.x) > width else {}
         if not len(model.row):
             # Some solvers refuse a program with no rows.
             model.spare = pyo.Var(bounds=(0, 1))
@@ -73,29 +86,33 @@ class PyomoSolver(Solver):
                 model.x[column].set_value(float(start[column]), skip_validation=True)
         if arrays.integer is None and self._gives_duals:
             model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
-        outcome = self.solve_directly(model, run, warm_start=start is not None, linear=arrays.hessian is None)
+        outcome = self._solve(model, run, defaults, warm_start=start is not None, linear=arrays.hessian is None)
         objective, bound = (None if value is None else sign * value for value in (outcome.objective, outcome.bound))
         outcome = dataclasses.replace(outcome, objective=objective, bound=bound)
         if not outcome.solved:
             return Solution(outcome)
-        values = np.array([variable.value for variable in model.x.values()], dtype=float)
+        values = np.array([variable.value for variable in model.x.values()], dtype=float)[:width]
         values = np.where(np.isnan(values), np.clip(0, *arrays.columns), values)
         if model.component("dual") is None or (len(model.row) and not len(model.dual)):
             return Solution(outcome, values)
-        duals = np.zeros(arrays.matrix.shape[0])
+        duals = np.zeros(height)
         for (number, _), row in model.row.items():
-            duals[number] += sign * model.dual.get(row, 0.0)
+            if number < height:
+                duals[number] += sign * model.dual.get(row, 0.0)
         return Solution(outcome, values, duals)
 
-    def solve_directly(self, model: Any, run: Run, *, warm_start: bool = False, linear: bool = False) -> Outcome:
+    def solve_directly(self, model: Any, run: Run) -> Outcome:
+        return self._solve(model, run, {}, warm_start=False, linear=False)
+
+    def _solve(self, model: Any, run: Run, defaults: dict[str, Any], *, warm_start: bool, linear: bool) -> Outcome:
         """Hand over a model as it is, and load any solution into it unchecked."""
         run.check()
         began, said = time.monotonic(), io.StringIO()
         try:
-            with diverted(self.log or said):
-                results = self._call(model, run, warm_start)
+            with (diverted_natively if self._is_scip_library else diverted)(self.log or said):
+                results = self._call(model, run, defaults | self.options, warm_start)
                 end = results.solver.termination_condition
-                found = len(results.solution) > 0 and end not in (_End.infeasible, _End.intermediateNonInteger)
+                found = len(results.solution) > 0 and end not in _NO_SOLUTION
                 if found:
                     model.solutions.load_from(results)
         except Exception as error:
@@ -105,10 +122,15 @@ class PyomoSolver(Solver):
             last_words = " ".join(said.getvalue().split())[-300:]
             raise SolverError(f"{self.title} failed: {error} {last_words}".strip()) from error
         seconds = time.monotonic() - began
+        if self._is_scip_library and end == _End.resourceInterrupt:
+            # SCIP caught Ctrl-C itself, so the run has not heard of it.
+            signal.raise_signal(signal.SIGINT)
         if end == _End.infeasible:
             # CBC also says this when its time runs out during preprocessing.
             status = Status.UNKNOWN if run.expired else Status.INFEASIBLE
             return Outcome(status, run.stopped(not run.expired), solver_seconds=seconds)
+        if end in _UNBOUNDED:
+            raise unbounded(self.title, or_infeasible=end != _End.unbounded)
         if end not in (_End.optimal, _End.globallyOptimal, *_CUT_SHORT):
             raise SolverError(f"{self.title} ended with the status '{end}'.")
 
@@ -131,10 +153,10 @@ class PyomoSolver(Solver):
         """These come by the thousand and are proved exactly afterwards, so they stay with HiGHS."""
         return self._highs.vertex(arrays, run)
 
-    def _call(self, model: Any, run: Run, warm_start: bool) -> Any:
+    def _call(self, model: Any, run: Run, options: dict[str, Any], warm_start: bool) -> Any:
         keywords: dict[str, Any] = {"load_solutions": False, "tee": self.log is not None}
-        if self.options:
-            keywords["options"] = dict(self.options)
+        if options:
+            keywords["options"] = options
         if math.isfinite(run.remaining):
             # GLPK takes whole seconds only.
             keywords["timelimit"] = max(1, math.ceil(run.remaining))
@@ -165,7 +187,8 @@ def _found(solver: Any) -> Any:
                 if (found := pyo.SolverFactory(name)).available(exception_flag=False):
                     return found
         if solver in pyo.SolverFactory:
-            raise InputError(f"The solver '{solver}' is not installed, or not on PATH. Install it, or use 'highs'.")
+            remedy = "Run `pip install pyscipopt`" if solver.startswith("scip") else "Install it"
+            raise InputError(f"The solver '{solver}' is not installed, or not on PATH. {remedy}, or use 'highs'.")
         raise InputError(f"Pyomo knows no solver {solver!r}. Give a name such as 'highs', 'glpk', 'cbc' or 'scip'.")
     if not callable(getattr(solver, "solve", None)) or type(solver).__module__.startswith("ortools"):
         raise InputError(f"The solver is {solver!r}. Give a name that Pyomo knows, or a Pyomo solver object.")

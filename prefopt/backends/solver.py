@@ -27,6 +27,7 @@ class Capability(StrEnum):
     INTEGERS = "integer variables"
     QUADRATIC = "a quadratic objective"
     INTEGER_QUADRATIC = "integer variables together with a quadratic objective"
+    NONCONVEX = "a quadratic objective that is not convex"
     NONLINEAR = "a nonlinear constraint, or an objective that is not linear or quadratic"
     SOS = "special ordered sets"
     IRREGULAR_DOMAIN = "a domain that is no interval of real or whole numbers"
@@ -105,6 +106,12 @@ class Solution(NamedTuple):
     outcome: Outcome
     values: np.ndarray | None = None
     duals: np.ndarray | None = None
+
+
+def unbounded(title: str, or_infeasible: bool) -> SolverError:
+    """The error for a program with no best solution. A solver's presolve may not know which way that is so."""
+    doubt = ", or else the constraints contradict one another" if or_infeasible else ""
+    return SolverError(f"{title} found the objective unbounded{doubt}. Give bounds to the variables that it uses.")
 
 
 class Solver(ABC):
