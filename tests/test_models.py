@@ -11,11 +11,13 @@ from pyomo.contrib.solver.common.factory import SolverFactory
 from prefopt import (
     Instance,
     Preorder,
+    approximate_utility,
     compare_lotteries,
     fit_reward,
     markov_dimension,
     order_dimension,
     policy_optimality,
+    repair_order,
 )
 from prefopt.elicitation import optimal_basis
 from tests import orders
@@ -55,6 +57,19 @@ def test_dimension(order):
     assert optimum(build("dimension_linear_orders", order)[0]) == dimension
     assert optimum(build("minimal_utility", order)) == pytest.approx(dimension)
     assert build("side_constraint", order, []).solve().objective == dimension
+
+
+@pytest.mark.parametrize("order", [scored(0, 5), Preorder.from_pairs(orders.standard_example(3))])
+@pytest.mark.parametrize("objectives", [1, 2])
+def test_fewer_objectives(order, objectives):
+    assert optimum(build("fewer_objectives", order, objectives)) == approximate_utility(order, objectives).upper
+
+
+@SEEDS
+def test_repair(seed):
+    rng = np.random.default_rng(seed)
+    pairs, ties = ([tuple(rng.choice(5, 2, replace=False).tolist()) for _ in range(count)] for count in (9, 2))
+    assert optimum(build("repair_levels", pairs, ties)) == pytest.approx(repair_order(pairs, ties=ties).upper)
 
 
 @SEEDS
