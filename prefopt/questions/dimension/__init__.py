@@ -31,8 +31,8 @@ class Options:
             raise InputError("--check finds no utility and builds no model. Leave out --utility and --write-model.")
         if self.check and (self.explain or self.solver or self.objectives is not None):
             raise InputError("--check only checks your utility. Leave out --explain, --solver and --objectives.")
-        if self.objectives is not None and (self.explain or self.write_model):
-            raise InputError("--explain and --write-model are about the full dimension. Run them without --objectives.")
+        if self.objectives is not None and self.explain:
+            raise InputError("--explain is about the full dimension. Run it without --objectives.")
 
 
 QUESTION = Question(

@@ -37,7 +37,13 @@ class FoundUtility(Answer):
     def save(self) -> Iterator[str]:
         if self._options.utility:
             write_csv(self.result.utility, self._options.utility)
-        if path := self._options.write_model:
+        path, objectives = self._options.write_model, self._options.objectives
+        if path and objectives is not None:
+            from prefopt.dimension.approximate.solve import approximation_model
+
+            approximation_model(self.job.order, objectives, method="milp").write(path)
+            yield f"Wrote the model of the fewest wrong pairs to {path}."
+        elif path:
             dimension_model(self.job.order, method="milp", objectives=self.result.upper).write(path)
             yield f"Wrote the model, with room for {self.result.upper} objectives, to {path}."
 
