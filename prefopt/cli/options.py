@@ -64,7 +64,7 @@ class Source:
     ] = "error"
     id: Annotated[str | None, option("COLUMN", "Scores: the column that names the rows.")] = None
     columns: Columns = ""
-    minimize: Annotated[str, option("A,B", "Scores: the criteria where smaller is better.")] = ""
+    minimize: Annotated[str, option("A,B", "The criteria where smaller is better, or all.")] = ""
     missing: Annotated[str, option("error|drop|worst", "What to do about an empty score or winner.")] = "error"
     group: Annotated[str | None, option("COLUMN", "Scores: make each group of rows a uniform lottery.")] = None
     rule: Annotated[str, option("NAME", "Votes: significant (default), majority or unanimous.")] = "significant"

@@ -38,8 +38,10 @@ def read_file(source: Path | pd.DataFrame, options: ReadOptions, repairer: Repai
     """Readers solve nothing, so `repairer` chooses what `cycles="repair"` drops."""
     with _naming(FRAME_NAME if isinstance(source, pd.DataFrame) else source):
         if isinstance(source, pd.DataFrame) or _is_table(source, options):
-            reading = read_layout(_table(source, options), options, repairer)
-            reading.notices.extend(_unlikely_labels(reading.order))
+            table = _table(source, options)
+            reading = read_layout(table, options, repairer)
+            if table.separator:
+                reading.notices.extend(_unlikely_labels(reading.order))
         else:
             reading = _read_other(source, options, repairer)
     reading.notices.extend(_lookalikes(reading.order.items))
@@ -135,7 +137,7 @@ def _lookalikes(items: Iterable[object]) -> list[str]:
     first: dict[str, object] = {}
     for item in items:
         label = str(item)
-        key = " ".join(unicodedata.normalize("NFKC", label).split()).casefold()
+        key = " ".join(unicodedata.normalize("NFKC", label).split()).casefold().rstrip(".")
         # Single letters often differ by case on purpose.
         if first.setdefault(key, item) != item and len(label) > 2:
             return [f"{first[key]!r} and {item!r} look alike, and were read as different items."]

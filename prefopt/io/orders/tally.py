@@ -34,7 +34,8 @@ class Votes:
 
     @property
     def summary(self) -> str:
-        votes, ties = (round(total.item(), 2) for total in (self.counts.sum(), self.counts[:, 2].sum()))
+        totals = (round(total.item(), 2) for total in (self.counts.sum(), self.counts[:, 2].sum()))
+        votes, ties = (int(total) if total == int(total) else total for total in totals)
         amounts = f"{counted(votes, 'vote')} ({counted(ties, 'tie')})"
         return f"{self.layout} with {amounts} on {counted(len(self.items), 'item')}{self.encoding}"
 

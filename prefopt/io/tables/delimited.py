@@ -13,18 +13,15 @@ from prefopt.errors import InputError
 from prefopt.io.tables.grid import Grid
 from prefopt.io.text import decode, refusal
 
-_SEPARATORS = ["\t", ";", "|", ","]
-_SAMPLE_CHARACTERS = 8_000
+# How far each separator is trusted: labels often hold spaces, and seldom tabs. On a draw the earlier one wins.
+_SEPARATORS = {"\t": 2.0, ";": 1.0, "|": 1.0, ",": 1.0, " ": 0.6}
+_SAMPLE_CHARACTERS = 32_000
 _SAMPLE_ROWS = 200
 
 
 def read_delimited(path: Path) -> Grid:
-    from clevercsv import Detector
-
     text, encoding = decode(path)
-    allowed = _SEPARATORS if path.suffix.lower() in (".csv", ".tsv") else [*_SEPARATORS, " "]
-    dialect = Detector().detect(text[:_SAMPLE_CHARACTERS], delimiters=allowed)
-    separator = (dialect and dialect.delimiter) or ","
+    separator = _separator(text[:_SAMPLE_CHARACTERS], spaces=path.suffix.lower() not in (".csv", ".tsv"))
     data = text.encode()
     width = _width(data, separator)
     limits.TABLE_CELLS.require(width * (text.count("\n") + 1), f"{path} has")
@@ -47,6 +44,15 @@ def read_delimited(path: Path) -> Grid:
             raise refusal(path, int(open_quote[1]), "a quotation mark is never closed. Close or remove it.") from error
         raise InputError(f"{path}: this is not a readable table ({error}). Save it again as CSV.") from error
     return Grid([cells[name].to_numpy(dtype=object)[1:] for name in cells], separator, encoding)
+
+
+def _separator(sample: str, *, spaces: bool) -> str:
+    """The one that gives the most even rows. CleverCSV's full detector would split labels such as "Doe, J"."""
+    from clevercsv.detect_pattern import pattern_score
+    from clevercsv.dialect import SimpleDialect
+
+    allowed = (each for each in _SEPARATORS if spaces or each != " ")
+    return max(allowed, key=lambda each: _SEPARATORS[each] * pattern_score(sample, SimpleDialect(each, '"', "")))
 
 
 def _width(data: bytes, separator: str) -> int:

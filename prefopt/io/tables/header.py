@@ -15,6 +15,7 @@ from prefopt.order.poset import Bools, Ints
 
 _TITLE_ROWS = 30
 _RULE = re.compile(r":?[-=][-=+]+:?|:-:?|-:")
+_HEADS_NAMES = frozenset(["model", "method", "algorithm", "alternative", "option", "player", "team", "policy", "agent"])
 _FOOTER = re.compile(r"\(\d+ rows?( affected)?\)|```")
 
 
@@ -52,7 +53,7 @@ def headed_table(path: Path, grid: Grid, header_row: int | None) -> Table:
                 row,
                 f"{column.cells[row]!r} is in column {columns.index(column) + 1}, which has no name in row {top + 1}. "
                 "Name the column, quote any cell that holds the separator, or say where the header is with "
-                "--header-row (0 for none).",
+                "--header-row (0 for none). If the header lacks a cell for the names of the rows, add one before it.",
             )
         table.columns.append(column)
     return table
@@ -88,8 +89,12 @@ def _aligned(table: Table, columns: list[Column]) -> list[Column]:
     named_already = folded(first.name) in ("id", "index", "name", "item", "label")
     numbered = first.cells.tolist() == [str(number) for number in range(1, len(table) + 1)]
     square = set(first.values) == set(names[:-1])
-    spaced = table.separator in (" ", "\t") and not named_already and any(map(is_number, last.values))
-    if square or (last.filled.all() and (spaced or (numbered and (table.separator == " " or not named_already)))):
+    measured = not named_already and any(map(is_number, last.values))
+    if table.separator not in (" ", "\t"):
+        # A last column of digits may be the decimals of the one before, cut off at their comma.
+        cut_off = all(map(str.isdigit, last.values)) and "." not in "".join(columns[-2].values)
+        measured = measured and bool(table.separator) and not cut_off and folded(first.name) not in _HEADS_NAMES
+    if square or (last.filled.all() and (measured or (numbered and (table.separator == " " or not named_already)))):
         table.notices.append("The header is one cell short, as R writes it, so the first column names the rows.")
         return [Column(name, column.raw) for name, column in zip(["", *names], columns, strict=False)]
     return columns

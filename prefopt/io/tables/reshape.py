@@ -1,20 +1,24 @@
 """The same cells in another shape: turned on their side, spread from a long table, or without a header."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from prefopt import limits
 from prefopt.errors import InputError, listing
-from prefopt.io.tables.roles import has_numbers, is_counter, is_row_index
-from prefopt.io.tables.table import Column, Table, folded
+from prefopt.io.tables.roles import has_numbers, is_counter, is_row_index, is_text
+from prefopt.io.tables.table import Column, Table, folded, words_in
 from prefopt.order.poset import Ints
 
-_METRIC_HEADERS = frozenset(["metric", "metrics", "metricname", "measure", "criterion", "objective", "indicator"])
+_METRIC_HEADERS = frozenset(["metric", "metrics", "measure", "criterion", "objective", "indicator"])
 _VARIABLE_HEADERS = frozenset(["variable", "key", "attribute", "tag"])
-_VALUE_HEADERS = ("value", "metricvalue", "score", "result", "mean", "estimate")
+_STATISTICS = frozenset([
+    "total", "totals", "sum", "mean", "average", "avg", "median", "std", "sd", "stdev", "stddev", "stderr",
+    "meanrank", "averagerank", "avgrank",
+])  # fmt: skip
+_VALUE_HEADERS = ("value", "score", "result", "mean", "estimate")
 
 
 def transposed(table: Table) -> Table:
@@ -43,21 +47,38 @@ def without_header(table: Table) -> Table:
     return dataclasses.replace(table, columns=columns, rows=np.append(table.header_row, table.rows), headed=False)
 
 
+def without_statistics(table: Table, naming: Iterable[Column]) -> Table:
+    """The table without the rows that one of these columns calls a total, a mean or the like, and a notice of them."""
+    marked = np.zeros(len(table), dtype=bool)
+    for column in naming:
+        marked |= np.array([folded(cell).rstrip(".:") in _STATISTICS for cell in column.values])[column.codes]
+    if not marked.any() or marked.all():
+        return table
+    table.notices.append(f"Skipped the statistics of other rows, in row {listing(table.rows[marked].tolist())}.")
+    columns = [Column(column.name, column.raw[~marked]) for column in table.columns]
+    return dataclasses.replace(table, columns=columns, rows=table.rows[~marked])
+
+
 def long_columns(table: Table, taken: Sequence[Column]) -> tuple[Column, Column] | None:
     """The columns of metrics and of their values, if the names say that the table has a row for each metric."""
     free = [column for column in table.columns if column.name and column not in taken]
-    value = next((column for name in _VALUE_HEADERS for column in free if folded(column.name) == name), None)
+    measures = [column for column in free if has_numbers(column) and not is_counter(column)]
+    value = next((column for name in _VALUE_HEADERS for column in measures if _last_word(column) == name), None)
     for metric in free:
-        header = folded(metric.name)
+        header = _last_word(metric)
         if header not in _METRIC_HEADERS | _VARIABLE_HEADERS or not 1 < len(metric.values) < len(table):
             continue
-        measures = [column for column in free if has_numbers(column) and not is_counter(column)]
         if value is None and header in _METRIC_HEADERS and len(measures) == 1:
             value = measures[0]
-        if value in measures and value is not metric:
-            assert value is not None
+        if value is not None and is_text(metric):
             return metric, value
     return None
+
+
+def _last_word(column: Column) -> str:
+    """What the header says that a column holds: "metric" for `.metric`, `eval_metric` and `MetricName`."""
+    words = [word for word in words_in(column.name) if word not in ("name", "type")]
+    return words[-1] if words else ""
 
 
 def pivoted(table: Table, metric: Column, value: Column, kept: Sequence[Column]) -> tuple[Table, list[str]]:

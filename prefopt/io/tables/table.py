@@ -13,6 +13,8 @@ from prefopt.errors import InputError, listing
 from prefopt.io.text import refusal
 from prefopt.order.poset import Bools, Ints
 
+_CAPITAL = re.compile("(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+
 
 @dataclass(frozen=True, eq=False)
 class Column:
@@ -122,8 +124,10 @@ def words_in(name: str) -> list[str]:
 
     >>> words_in("HomeTeam_id2")
     ['home', 'team', 'id', '2']
+    >>> words_in("WTeamID")
+    ['w', 'team', 'id']
     """
-    return [word.casefold() for word in re.findall(r"[^\W\d_]+|\d+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))]
+    return [word.casefold() for word in re.findall(r"[^\W\d_]+|\d+", _CAPITAL.sub(" ", name))]
 
 
 def column_name(text: str) -> str:

@@ -12,8 +12,9 @@ from prefopt.io.orders.layouts import counts, crosses, matrix, pairs, rankings, 
 from prefopt.io.orders.layouts.fit import Fit, Grade, typed
 from prefopt.io.orders.tally import Votes
 from prefopt.io.orders.vote_rules import order_votes
-from prefopt.io.tables.reshape import long_columns, pivoted, transposed
-from prefopt.io.tables.table import Table
+from prefopt.io.tables.reshape import long_columns, pivoted, transposed, without_statistics
+from prefopt.io.tables.roles import has_numbers, is_counter
+from prefopt.io.tables.table import Column, Table
 from prefopt.io.text import refusal
 from prefopt.order.pairs import ContradictionError
 
@@ -56,6 +57,7 @@ LAYOUTS = {
     "scores": Layout(scores.fit, _without_cycles(scores.read_scores), (*_ROWS, "minimize", "missing", "group")),
 }
 _OF_VOTES = [name for name, layout in LAYOUTS.items() if layout.count]
+_ALIKE = ({"counts", "matches"}, {"matrix", "scores"})
 _TABLE_OPTIONS = ("kind", "sheet", "header_row", "decimal", "transpose", "pivot")
 _RULE_OPTIONS = ("rule", "alpha", "correction")
 
@@ -65,6 +67,10 @@ def read_layout(table: Table, options: ReadOptions, repairer: Repairer) -> Readi
     if options.transpose:
         table = transposed(table)
     name, others = _choose(table, options, LAYOUTS)
+    if name in ("samples", "rankings"):
+        table = without_statistics(table, table.columns[:1])
+    elif name == "scores" and options.group:
+        table = without_statistics(table, _counters(table, options.group))
     table, wide_options, shape = _widened(table, options, name)
     with _advising(others):
         layout = LAYOUTS[name]
@@ -116,9 +122,9 @@ def _choose(table: Table, options: ReadOptions, names: Iterable[str]) -> tuple[s
         # The usual layout's reader says what the table lacks.
         return "scores" if "scores" in names else "votes", list(fits.values())
     best, *others = ranked
-    if grade == Grade.CLEAR and best != "matrix":
+    if grade == Grade.CLEAR:
         # A weaker likeness is no news once the names of the columns have told their roles.
-        others = [name for name in others if fits[name].grade == Grade.CLEAR or {name, best} == {"counts", "matches"}]
+        others = [name for name in others if fits[name].grade == Grade.CLEAR or {name, best} in _ALIKE]
     return best, [fits[name] for name in others]
 
 
@@ -128,6 +134,14 @@ def _votes_layout(table: Table, options: ReadOptions) -> str:
         return {2: "pairs", 4: "counts", 5: "counts"}.get(len(options.columns), "votes")
     fits = {name: fit.grade for name in _OF_VOTES if (fit := LAYOUTS[name].fit(table, options))}
     return max((name for name in fits if fits[name] >= Grade.CLEAR), key=fits.__getitem__, default="votes")
+
+
+def _counters(table: Table, group: str) -> list[Column]:
+    return [
+        column
+        for column in table.columns
+        if is_counter(column) and has_numbers(column) and column is not table.find(group)
+    ]
 
 
 @contextlib.contextmanager

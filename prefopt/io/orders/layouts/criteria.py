@@ -17,6 +17,8 @@ _MEASURES = frozenset([
 ])  # fmt: skip
 # Under these, numbers such as 3.5 are names.
 _THINGS = frozenset(["model", "version", "release", "method", "config", "code", "site", "sites"])
+# These often say when a run was measured, but a number of steps or epochs can be a cost too.
+_CLOCKS = frozenset(["step", "globalstep", "timestep", "epoch", "generation", "round", "checkpoint", "year"])
 
 
 def is_measure(column: Column) -> bool:
@@ -153,7 +155,9 @@ def _ignored(table: Table, options: ReadOptions, column: Column, criteria: list[
 
 
 def _counts_runs(table: Table, options: ReadOptions, column: Column) -> bool:
-    """Whether the column counts 0, 1, 2, ... or 1, 2, 3, ... within every group."""
+    """Whether the column is named as a clock, or counts 0, 1, 2, ... or 1, 2, 3, ... within every group."""
+    if options.group is not None and folded(column.name) in _CLOCKS:
+        return True
     if options.group is None or len(column.values) < 3 or not all(map(str.isdigit, column.values)):
         return False
     place = pd.Series(column.codes).groupby(table.require(options.group).codes).cumcount().to_numpy()

@@ -6,7 +6,7 @@ from prefopt.io.options import Reading, ReadOptions
 from prefopt.io.orders.context import context_reading
 from prefopt.io.orders.layouts.fit import Fit, Grade
 from prefopt.io.tables.numbers import is_number
-from prefopt.io.tables.roles import BLANKS, CROSSES, content_columns, crossed, marks_in
+from prefopt.io.tables.roles import BLANKS, CROSSES, content_columns, crossed, is_text, marks_in, sample
 from prefopt.io.tables.table import Column, Table
 from prefopt.io.text import refusal
 
@@ -40,12 +40,18 @@ def read_crosses(table: Table, options: ReadOptions) -> Reading:
 def _objects(table: Table, options: ReadOptions) -> Column | None:
     if options.id is not None:
         return table.require(options.id)
-    first = next(iter(content_columns(table)), None)
-    return first if first and (not first.name or marks_in([first]) is None) else None
+    return next((each for each in content_columns(table) if not each.name or marks_in([each]) is None), None)
 
 
 def _attributes(table: Table, options: ReadOptions) -> list[Column]:
     if options.columns:
         return list(dict.fromkeys(map(table.require, options.columns)))
     objects = _objects(table, options)
-    return [column for column in table.columns if column.name and column is not objects]
+    others = [column for column in table.columns if column.name and column is not objects]
+    attributes = [column for column in others if not _is_remark(column)]
+    return attributes if 2 * len(attributes) > len(others) else others
+
+
+def _is_remark(column: Column) -> bool:
+    """Text without a single mark. A column of marks with a slip in it is refused instead."""
+    return is_text(column) and (CROSSES | BLANKS).isdisjoint(cell.lower() for cell in sample(column))

@@ -1,6 +1,7 @@
 """Square tables: how often each row beat each column, or with 0 and 1, whether it is at least as good."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,9 +52,12 @@ def fit(table: Table, options: ReadOptions) -> Fit | None:
             return Fit(Grade.LIKELY if all(map(has_numbers, columns)) else Grade.POSSIBLE, _MEANING, "--as matrix")
     if names is None:
         return None
-    columns = [column for column in table.columns if column is not names and column.name]
-    down, across = {_key(name) for name in names.values}, {_key(column.name) for column in columns}
-    down, across = down - _MARGINS, across - _MARGINS
+    down = set(map(_key, names.values)) - _MARGINS
+    others = (column for column in table.columns if column is not names and column.name)
+    columns = [column for column in others if _key(column.name) in down or not is_text(column)]
+    across = {_key(column.name) for column in columns} - _MARGINS
+    if all(map(is_text, columns)) and down != across:
+        return None
     if is_row_index(names) and not _has_even_diagonal(columns, len(table)):
         return Fit(Grade.POSSIBLE, _MEANING, "--as matrix") if down == across else None
     if down == across and len(down) > 1:
@@ -180,12 +184,18 @@ def _refuse_symmetry(table: Table, matrix: _Matrix) -> None:
 
 def _key(name: str) -> str:
     """R turns a column named "GPT-4" into "GPT.4", and one named "1" into "X1" or "V1"."""
-    return re.sub(r"^[xv](?=\d)", "", re.sub(r"[\W_]+", "", name).casefold()) or name
+    letters = re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name)).casefold()
+    return re.sub(r"^[xv](?=\d)", "", letters) or name
 
 
 def _naming_column(table: Table) -> Column | None:
     """The column that may name the rows."""
     first, *others = table.columns
+    if len(table) < len(table.columns) and not is_text(first):
+        headers = set(map(_key, table.names))
+        for column in filter(is_text, others):
+            if len(column.values) == len(table) and headers.issuperset(map(_key, column.values)):
+                return column
     if is_row_index(first) and others and is_text(others[0]) and marks_in(others[:1]) is None:
         return others[0]
     return first if others and len(first.values) == len(table) else None

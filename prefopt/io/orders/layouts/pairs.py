@@ -13,7 +13,7 @@ from prefopt.io.orders.layouts.sides import find_sides, numbered_labels, paired_
 from prefopt.io.orders.layouts.weights import left_out, read_weights, weight_column
 from prefopt.io.orders.tally import Votes, outcomes, skipped, tally
 from prefopt.io.orders.vote_rules import has_rule, order_votes
-from prefopt.io.tables.roles import content_columns, is_text
+from prefopt.io.tables.roles import content_columns, has_numbers, is_text, sample
 from prefopt.io.tables.table import Column, Table, folded
 from prefopt.io.text import refusal
 from prefopt.order.pairs import ContradictionError
@@ -25,6 +25,8 @@ _WORDS = (
     *(("chosen", "rejected"), ("preferred", "rejected"), ("preferred", "dispreferred"), ("preferred", "other")),
     *(("winning", "losing"), ("winners", "losers")),
 )
+# As in `WTeamID` and `LTeamID`. Alone, W and L are the wins and losses in a table of standings.
+_INITIALS = ("w", "l")
 # These do not say which end is the better one.
 _EDGE_HEADERS = (("source", "target"), ("from", "to"), ("parent", "child"))
 _RELATIONS = {"": ">", ">": ">", "=": "=", "~": "=", "?": "?", "<": "<"}
@@ -53,13 +55,12 @@ def fit(table: Table, options: ReadOptions) -> Fit | None:
         # Numbers under `chosen` and `rejected` may be counts, unless the table holds nothing else.
         clear = is_text(named[0]) or len(content_columns(table)) == 2 or named != table.find_all(_WORDS)
         return Fit(Grade.CLEAR if clear else Grade.LIKELY, meaning, f"--as pairs --columns {typed(named)}")
+    content = content_columns(table)
     if ends := table.find_all(_EDGE_HEADERS):
-        grade = (
-            Grade.LIKELY
-            if ends[0] in content_columns(table)[:2] and ends[1] in content_columns(table)[:2]
-            else Grade.POSSIBLE
-        )
-    elif len(content := content_columns(table)) == 2 and all(map(is_text, content)):
+        grade = Grade.LIKELY if set(ends) == set(content[:2]) else Grade.POSSIBLE
+    elif len(content) == 2 and (not table.headed or _names_an_item(content)) and not any(map(_has_decimals, content)):
+        return Fit(Grade.POSSIBLE, meaning, "--as pairs --header-row 0")
+    elif len(content) == 2 and all(map(is_text, content)):
         ends, grade = content, Grade.POSSIBLE
     elif (sides := find_sides(table)) and len(content) <= 3:
         ends, grade = [sides.first, sides.second], Grade.POSSIBLE
@@ -137,7 +138,7 @@ def _named_columns(table: Table) -> list[Column] | None:
     """As `winner` and `loser`, or `winner_name` and `loser_name`."""
     if exact := table.find_all(_HEADERS):
         return exact
-    found = paired_columns(table, _WORDS)
+    found = paired_columns(table, (*_WORDS, _INITIALS))
     return [found[0].first, found[0].second] if found else table.find_all(_WORDS)
 
 
@@ -161,8 +162,16 @@ def _columns(table: Table, options: ReadOptions, notices: list[str]) -> tuple[Co
     return chosen[0], chosen[1], chosen[2] if len(chosen) == 3 else relation
 
 
+def _has_decimals(column: Column) -> bool:
+    return has_numbers(column) and not all(map(str.isdigit, sample(column)))
+
+
+def _names_an_item(columns: list[Column]) -> bool:
+    return any(one.name in other.values for one in columns for other in columns)
+
+
 def _doubt_header(table: Table, columns: list[Column], notices: list[str]) -> None:
-    if any(one.name in other.values for one in columns for other in columns):
+    if _names_an_item(columns):
         raise refusal(
             table.path,
             table.header_row,

@@ -8,7 +8,7 @@ import pandas as pd
 from prefopt import limits
 from prefopt.errors import counted
 from prefopt.io.options import Reading, ReadOptions
-from prefopt.io.orders.layouts.fit import Fit, Grade
+from prefopt.io.orders.layouts.fit import Fit, Grade, typed
 from prefopt.io.orders.layouts.weights import NAMES, left_out, read_weights, weight_column
 from prefopt.io.tables.numbers import is_missing, parse_floats
 from prefopt.io.tables.roles import has_numbers, is_counter, is_naming, is_text, sample
@@ -31,10 +31,13 @@ def fit(table: Table, options: ReadOptions) -> Fit | None:
     places = _places(table)
     if len(places) > 2 and all(map(is_text, places[:2])):
         return Fit(Grade.CLEAR, "each row lists items from best to worst", "--as rankings")
+    if long := _long_columns(table):
+        meaning = f"each row gives one voter's rank for one {long[0].name!r}"
+        return Fit(Grade.POSSIBLE, meaning, f"--as rankings --pivot {typed(long)}")
     columns = _item_columns(table, options)
     if len(columns) < 2:
         return None
-    cells = pd.DataFrame({position: column.raw[:_SAMPLE_ROWS] for position, column in enumerate(columns)})
+    cells = pd.DataFrame({k: _as_numbers(column).raw[:_SAMPLE_ROWS] for k, column in enumerate(columns)})
     ranks = cells.apply(pd.to_numeric, errors="coerce")
     if len(places) > 1 and len(places) == len(columns):
         return Fit(Grade.POSSIBLE, "each row lists items from best to worst", "--as rankings")
@@ -46,9 +49,9 @@ def fit(table: Table, options: ReadOptions) -> Fit | None:
         ],
         axis=0,
     )
-    if ranked.mean() < 0.9 or ranks.max(axis=None) < 2:
+    if ranked.mean() < 0.9 or not (ranks >= 2).any(axis=None):
         return None
-    likely = any(map(_names_voters, table.columns)) or (len(columns) > 2 and len(table) > 5)
+    likely = any(map(_names_voters, table.columns)) or is_text(columns[0]) or (len(columns) > 2 and len(table) > 5)
     meaning = "each row ranks the items in the columns, with 1 best"
     return Fit(Grade.LIKELY if likely else Grade.POSSIBLE, meaning, "--as rankings")
 
@@ -61,7 +64,7 @@ def read_rankings(table: Table, options: ReadOptions) -> Reading:
         columns = _item_columns(table, options) or _listing_columns(table, options)
     if len(columns) < 2:
         raise refusal(table.path, table.header_row, "fewer than two columns hold ranks. Name them with --columns.")
-    if is_text(columns[0]) or set(columns) <= set(_places(table)):
+    if is_text(_as_numbers(columns[0])) or set(columns) <= set(_places(table)):
         (items, ranks), layout = _listed(table, columns), "each a row of items from best to worst"
     else:
         items = [table.require(column.name).name for column in columns]
@@ -93,12 +96,34 @@ def _places(table: Table) -> list[Column]:
     """The columns named `1st`, `2nd` and so on, or `rank1`, or `first choice`, best first."""
     numbered = {}
     for column in table.columns:
-        name = folded(column.name)
-        if (ordinal := name.removesuffix("choice").removesuffix("place")) in _ORDINALS:
-            numbered[_ORDINALS.index(ordinal) + 1] = column
-        elif found := _PLACE.fullmatch(name):
-            numbered[int(found[1] or found[2])] = column
+        if (place := _place(column.name)) is not None:
+            numbered[place] = column
     return [numbered[place] for place in sorted(numbered)]
+
+
+def _place(text: str) -> int | None:
+    name = folded(text)
+    if (ordinal := name.removesuffix("choice").removesuffix("place")) in _ORDINALS:
+        return _ORDINALS.index(ordinal) + 1
+    found = _PLACE.fullmatch(name)
+    return int(found[1] or found[2]) if found else None
+
+
+def _as_numbers(column: Column) -> Column:
+    """The column with 1 for `1st` or `First choice`, as forms write ranks."""
+    if any(_place(cell) is None for cell in sample(column)):
+        return column
+    numbers = [cell if (place := _place(cell)) is None else str(place) for cell in column.values]
+    return Column(column.name, np.array(numbers, dtype=object)[column.codes])
+
+
+def _long_columns(table: Table) -> list[Column] | None:
+    """The items and their ranks, in a table with a row for each voter and item."""
+    ranks = [column for column in table.columns if folded(column.name) in ("rank", "ranking", "place", "position")]
+    repeated = [column for column in table.columns if column not in ranks and len(set(sample(column))) < len(table)]
+    if len(ranks) != 1 or len(repeated) < 2 or not any(map(_names_voters, repeated)):
+        return None
+    return next(([column, ranks[0]] for column in repeated if not _names_voters(column)), None)
 
 
 def _candidates(table: Table, options: ReadOptions) -> list[Column]:
@@ -110,8 +135,8 @@ def _candidates(table: Table, options: ReadOptions) -> list[Column]:
 
 def _item_columns(table: Table, options: ReadOptions) -> list[Column]:
     """The columns of ranks. A few with larger numbers than any rank, such as ages, are about the voters."""
-    columns = [column for column in _candidates(table, options) if has_numbers(column)]
-    highest = [np.nanmax(pd.to_numeric([*sample(column), "0"], errors="coerce")) for column in columns]
+    columns = [column for column in _candidates(table, options) if has_numbers(_as_numbers(column))]
+    highest = [np.nanmax(pd.to_numeric([*sample(_as_numbers(each)), "0"], errors="coerce")) for each in columns]
     ranks = [column for column, value in zip(columns, highest, strict=True) if value <= len(columns)]
     return ranks if 2 * len(ranks) > len(columns) else columns
 
@@ -126,7 +151,7 @@ def _listing_columns(table: Table, options: ReadOptions) -> list[Column]:
 
 def _ranks(table: Table, columns: list[Column], options: ReadOptions, notices: list[str]) -> Floats:
     limits.RANK_CELLS.require(len(table) * len(columns), "These rankings have")
-    ranks = parse_floats(table, columns, options.decimal)
+    ranks = parse_floats(table, list(map(_as_numbers, columns)), options.decimal)
     has_zero = (ranks == 0).any(axis=1)
     # Ranks that start from 0 have one 0 in every row, and reach one less than the number of items.
     if has_zero.any() and not (has_zero.all() and ((ranks == 0).sum(axis=1) == 1).mean() > 0.5):

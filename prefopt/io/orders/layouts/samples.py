@@ -10,7 +10,7 @@ from prefopt.io.options import Reading, ReadOptions
 from prefopt.io.orders.layouts.criteria import is_measure, require_header
 from prefopt.io.orders.layouts.fit import Fit, Grade
 from prefopt.io.orders.layouts.weights import left_out, read_weights, weight_column
-from prefopt.io.tables.numbers import parse_columns
+from prefopt.io.tables.numbers import is_number, parse_columns
 from prefopt.io.tables.roles import content_columns, has_numbers, is_counter, is_text
 from prefopt.io.tables.table import Column, Table, words_in
 from prefopt.io.text import refusal
@@ -24,7 +24,11 @@ def fit(table: Table, options: ReadOptions) -> Fit | None:
     if not table.headed or any(is_text(column) and not _names_trials(column) for column in content[:1]):
         return None
     methods = [column for column in content if has_numbers(column) and not _names_trials(column)]
-    if len(methods) < 2 or any(map(is_measure, methods)):
+    if len(methods) < 2 or all(is_number(column.name) for column in methods):
+        return None
+    # Beside a column of seeds, `PPO return` and `SAC return` are methods. `cost` and `speed` never are.
+    measures = [column for column in methods if is_measure(column)]
+    if measures and not (_names_trials(table.columns[0]) and all(words_in(each.name)[1:] for each in measures)):
         return None
     return Fit(Grade.POSSIBLE, "each column holds one method's runs", "--as samples")
 

@@ -1,5 +1,6 @@
 """Score tables: a row per item and a column per criterion."""
 
+import dataclasses
 import math
 from decimal import Decimal
 
@@ -20,6 +21,7 @@ from prefopt.order.preorder import Preorder
 _SUMMARY_ROWS = frozenset(["total", "totals", "grandtotal", "sum", "average", "avg", "mean"])
 # These name real items too often for a notice, so only their numbers give them away.
 _MARGIN_ROWS = frozenset(["all", "overall"])
+_ABOUT_CRITERIA = frozenset(["weight", "weights", "direction", "directions", "threshold", "thresholds"])
 _HEADS_CRITERIA = frozenset(["metric", "metrics", "criterion", "criteria", "measure", "indicator"])
 
 
@@ -35,11 +37,15 @@ def fit(table: Table, options: ReadOptions) -> Fit | None:
 
 def read_scores(table: Table, options: ReadOptions) -> Reading:
     notices: list[str] = []
+    if minimize_all := list(options.minimize) == ["all"] and table.find("all") is None:
+        options = dataclasses.replace(options, minimize=())
     group = None if options.group is None else table.require(options.group)
     names = naming_column(table, options, group, notices)
     minimized = [table.require(name) for name in options.minimize]
     weights = _weights(table, options, group, notices)
     criteria = find_criteria(table, options, [names, group, weights.column], notices)
+    if minimize_all:
+        minimized = criteria
     if strays := [column.name for column in minimized if column not in criteria]:
         raise InputError(f"{table.path}: --minimize names {listing(strays)}, which is not among the criteria.")
 
@@ -116,6 +122,8 @@ def _refuse_totals(table: Table, labels: np.ndarray, scores: list[np.ndarray], n
                 raise table.error(row, f"{label!r} sums up the other rows, and is no item. Delete it.")
         if named:
             notices.append(f"Row {table.rows[row]}, {label!r}, was read as an item. Delete it if it sums up others.")
+        elif folded(label) in _ABOUT_CRITERIA:
+            notices.append(f"Row {table.rows[row]}, {label!r}, was read as an item. If it is none, delete it.")
 
 
 def _sums_up(column: np.ndarray) -> bool:

@@ -12,21 +12,14 @@ from prefopt.io.tables.table import Column, Table, words_in
 from prefopt.order.poset import Ints
 
 _SIDE_WORDS = (
-    *(
-        ("left", "right"),
-        ("a", "b"),
-        ("1", "2"),
-        ("0", "1"),
-        ("first", "second"),
-        ("one", "two"),
-        ("x", "y"),
-        ("i", "j"),
-    ),
-    *(("home", "away"), ("home", "visitor"), ("white", "black"), ("team", "opponent"), ("player", "opponent")),
-)
+    ("left", "right"), ("a", "b"), ("1", "2"), ("0", "1"), ("first", "second"), ("one", "two"), ("x", "y"), ("i", "j"),
+    ("home", "away"), ("home", "visitor"), ("white", "black"), ("team", "opponent"), ("player", "opponent"),
+)  # fmt: skip
+# Under these names, even numbers may be items.
+_NUMBERED_SIDES = (("left", "right"), ("i", "j"), ("home", "away"), ("white", "black"), ("first", "second"))
 _ITEM_WORDS = frozenset([
     "name", "model", "item", "player", "team", "option", "alternative", "candidate", "system", "method", "agent",
-    "policy", "object", "stimulus", "id",
+    "policy", "object", "stimulus", "condition", "generator", "id",
 ])  # fmt: skip
 _MOST_COMPARED = 30
 
@@ -56,7 +49,7 @@ def paired_columns(table: Table, word_pairs: Iterable[tuple[str, str]]) -> list[
             rest = set(words) - {one}
             of_items, text = bool(rest) and rest <= _ITEM_WORDS, is_text(first) and is_text(second)
             if of_items or (text and (not rest or _share_items(first, second))):
-                found.append(((not text, bool(rest) and not of_items), Sides(first, second)))
+                found.append(((bool(rest) and not of_items, not text), Sides(first, second)))
     return [sides for _, sides in sorted(found, key=lambda entry: entry[0])]
 
 
@@ -65,6 +58,8 @@ def find_sides(table: Table) -> Sides | None:
     named = paired_columns(table, _SIDE_WORDS)
     if named and is_text(named[0].first):
         return named[0]
+    if not named and (numbered := table.find_all(_NUMBERED_SIDES)):
+        named = [Sides(numbered[0], numbered[1], sure=False)]
     return next(_sharing(table), named[0] if named else None)
 
 

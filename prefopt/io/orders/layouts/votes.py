@@ -1,5 +1,6 @@
 """Votes tables: two items and a winner in each row."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ from prefopt.io.orders.layouts.fit import Fit, Grade, typed
 from prefopt.io.orders.layouts.sides import Sides, find_sides, numbered_labels
 from prefopt.io.orders.layouts.weights import left_out, read_weights
 from prefopt.io.orders.tally import Votes, outcomes, skipped, tally
-from prefopt.io.tables.numbers import is_missing
+from prefopt.io.tables.numbers import is_missing, is_number
 from prefopt.io.tables.roles import is_text, sample
 from prefopt.io.tables.table import Column, Table, folded
 from prefopt.io.text import refusal
@@ -21,6 +22,7 @@ _HEADERS = (("left", "right", "winner"), ("model_a", "model_b", "winner"), ("a",
 _VERDICTS = (
     *("winner", "result", "outcome", "choice", "chosen", "preference", "preferred", "vote", "verdict", "selected"),
     *("judgment", "judgement", "decision", "better", "label", "answer", "response", "ftr"),
+    *("selection", "score", "ft"),
 )
 
 _SKIP, _BLANK = 2, 3
@@ -29,14 +31,20 @@ _USUAL = {
     **dict.fromkeys(["left", "a", "modela", "first", ">"], "left"),
     **dict.fromkeys(["right", "b", "modelb", "second", "<"], "right"),
     **dict.fromkeys(["draw", "equal", "both", "bothbad", "bothgood", "botharebad", "neither", "=", "1/21/2"], "tie"),
-    **dict.fromkeys(["skip", "skipped", "abstain"], "skip"),
+    **dict.fromkeys(["skip", "skipped", "abstain", "*"], "skip"),
 }
 # What a verdict means can depend on the sides: beside `home` and `away`, "A" is the second.
 _BY_FIRST_SIDE = {
     "home": {"h": "left", "a": "right", "d": "tie"},
     "team": {"w": "left", "win": "left", "l": "right", "loss": "right", "d": "tie"},
 }
-_CHESS = {"1-0": "left", "0-1": "right", "*": "skip"}
+_SCORE = re.compile(r"([0-9]{1,4}|½) ?[-–:] ?([0-9]{1,4}|½)")
+# Each way to write verdicts as numbers. The same numbers mean the reverse in other tables, so they are never guessed.
+_CODES = (
+    {"1": "left", "0": "right", "0.5": "tie"},
+    {"1": "left", "2": "right", "0": "tie", "1.5": "tie"},
+    {"1": "left", "-1": "right", "0": "tie"},
+)
 
 
 def fit(table: Table, options: ReadOptions) -> Fit | None:
@@ -52,7 +60,10 @@ def fit(table: Table, options: ReadOptions) -> Fit | None:
     option = f"--as votes --columns {typed([sides.first, sides.second, winner or 'WINNER'])}"
     if winner and _understood(sides, winner, options.labels or {}):
         return Fit(Grade.CLEAR, meaning, option)
-    if winner:
+    if winner and (codes := _codes(winner)):
+        meaning += f", and 1 under {winner.name!r} means that {sides.first.name!r} won"
+        option += f" --labels {','.join(f'{cell}={outcome}' for cell, outcome in codes.items())}"
+    elif winner:
         option += " --labels WORD=left,WORD=right,WORD=tie"
     likely = sides.sure and is_text(sides.first)
     return Fit(Grade.LIKELY if likely else Grade.POSSIBLE, meaning, option)
@@ -68,6 +79,8 @@ def read_votes(table: Table, options: ReadOptions) -> Votes:
     weights = read_weights(table, options, used)
     notices = skipped(table.rows, signs == _SKIP, "vote", "marked as skipped")
     notices += skipped(table.rows, blank, "vote", "with no winner") + left_out(table, used, weights)
+    if any(map(_SCORE.fullmatch, sample(winner))):
+        notices.append(f"Each score under {winner.name!r} is a vote for the side with the higher number.")
     names = "" if len(table.columns) == 3 else f" ({left.name} or {right.name}, by {winner.name})"
     items, ends = numbered_labels(left, right)
     layout = f"a votes table{names}{weights.summary}{',' if weights.column else ''}"
@@ -85,7 +98,8 @@ def vote_columns(table: Table, names: Sequence[str] = ()) -> list[Column]:
         columns = table.columns
     if not columns:
         problem = (
-            "this is not a votes table. Name its columns left, right and winner, or give --columns LEFT,RIGHT,WINNER."
+            "this is not a votes table. Name its columns left, right and winner, or winner and loser. Or give "
+            "--columns with LEFT,RIGHT,WINNER or WINNER,LOSER, or say what the table is with --as."
         )
         raise refusal(table.path, table.header_row, problem)
     for side in columns[:2]:
@@ -109,6 +123,31 @@ def _verdict_column(table: Table, sides: Sides) -> Column | None:
     return next((column for column in named if _understood(sides, column, {})), named[0] if named else None)
 
 
+def _codes(winner: Column) -> dict[str, str]:
+    """One meaning for each verdict, if they are all numbers of a usual code."""
+    plain = {cell: _plain(cell) for cell in sample(winner)}
+    code = next((code for code in _CODES if code.keys() >= set(plain.values())), None)
+    return {cell: code[number] for cell, number in plain.items()} if code else {}
+
+
+def _plain(cell: str) -> str:
+    """pandas writes 1 as 1.0 in a column that has a gap or a half."""
+    return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", cell)
+
+
+def _key(word: str) -> str:
+    """A verdict without its case and spacing. A number keeps its sign."""
+    return _plain(word.strip()) if is_number(word.strip()) else word.strip() if _SCORE.fullmatch(word) else folded(word)
+
+
+def _by_score(cell: str) -> str | None:
+    """The meaning of a result such as 2-1, 0:3 or ½-½."""
+    if not (score := _SCORE.fullmatch(cell)):
+        return None
+    first, second = (0.5 if part == "½" else int(part) for part in score.groups())
+    return "left" if first > second else "right" if first < second else "tie"
+
+
 def _understood(sides: Sides, winner: Column, labels: Mapping[str, str]) -> bool:
     """Whether most verdicts have a meaning. The others are then refused with their rows."""
     cells, items = sample(winner), {*sides.first.values, *sides.second.values}
@@ -122,7 +161,7 @@ def _meanings(sides: Sides, cells: Sequence[str] | np.ndarray, labels: Mapping[s
     """For each verdict, "left", "right", "tie", "skip", or None if it is no word for an outcome."""
     items = {*sides.first.values, *sides.second.values}
     folded_items = set(map(folded, items))
-    given = {folded(word): meaning for word, meaning in labels.items()}
+    given = {_key(word): meaning for word, meaning in labels.items()}
     own = {folded(sides.first.name): "left", folded(sides.second.name): "right", "tie": "tie"}
     usual = dict(_USUAL)
     if all(len(words) == 1 for words in sides.words):
@@ -130,10 +169,10 @@ def _meanings(sides: Sides, cells: Sequence[str] | np.ndarray, labels: Mapping[s
         usual |= {first: "left", second: "right"} | _BY_FIRST_SIDE.get(first, {})
 
     def meaning(cell: str) -> str | None:
-        word = folded(cell)
+        word = _key(cell)
         # An item such as "Tiefling" or "a" is no verdict, unless the table's own header makes it one.
         tied = word.startswith("tie") and word not in folded_items
-        plain = None if cell in items else "tie" if tied else _CHESS.get(cell) or usual.get(word)
+        plain = None if cell in items else "tie" if tied else _by_score(cell) or usual.get(word)
         return given.get(word) or own.get(word) or plain
 
     return [meaning(cell) for cell in cells]
@@ -143,11 +182,11 @@ def _signs(table: Table, left: Column, right: Column, winner: Column, labels: Ma
     def by_row(flags: list[bool]) -> Bools:
         return np.array(flags)[winner.codes]
 
-    items, given = {*left.values, *right.values}, set(map(folded, labels))
+    items, given = {*left.values, *right.values}, set(map(_key, labels))
     meanings = _meanings(Sides(left, right), winner.values, labels)
     is_word = by_row([each is not None for each in meanings])
     by_word = np.array([_SIGNS.get(each or "tie") for each in meanings])[winner.codes]
-    may_name = by_row([cell in items and folded(cell) not in given for cell in winner.values])
+    may_name = by_row([cell in items and _key(cell) not in given for cell in winner.values])
     first, second = (
         may_name & (pd.Index(side.values).get_indexer(winner.values)[winner.codes] == side.codes)
         for side in (left, right)
