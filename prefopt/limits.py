@@ -24,6 +24,7 @@ FILE_BYTES = Limit(1 << 30, "bytes", "Split the file, or build the order in Pyth
 TABLE_CELLS = Limit(100_000_000, "cells", "Delete the rows and columns that are not needed.")
 _AS_PAIRS = "Save the arrows as a table with the columns better and worse."
 DOT_CHARACTERS = Limit(2_000_000, "characters of DOT", _AS_PAIRS)
+DOT_NESTING = Limit(8, "levels of subgraphs", _AS_PAIRS)
 GRAPH_ARROWS = Limit(5_000_000, "arrows", _AS_PAIRS)
 _FEWER_CLASSES = "Work on a suborder, or round scores so that near-equal items tie."
 CLOSURE_CLASSES = Limit(50_000, "classes to compare with one another", _FEWER_CLASSES)

@@ -33,8 +33,10 @@ def decode(path: Path) -> tuple[str, str]:
     text, encoding = decoded.unicode_markup, decoded.original_encoding or ""
     if text is None or "\0" in text or decoded.contains_replacement_characters:
         raise InputError(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252. Save it again as UTF-8.")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     # Files joined end to end keep each one's byte-order mark, and `copy` on Windows ends them with Ctrl-Z.
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").removesuffix("\x1a")
+    text = text.replace("\ufeff", "").removesuffix("\x1a")
     return text, "" if encoding == "utf-8" else f"; decoded as {encoding.upper().replace('WINDOWS', 'Windows')}"
 
 

@@ -4,6 +4,7 @@ import json
 import warnings
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -19,6 +20,18 @@ SAMPLES = {
     "old.toi": b"3\n1,a\n2,b\n3,c\n3,3,2\n2,1,{2,3}\n1,3\n",
     "context.cxt": b"B\n\n2\n2\n\ng\nh\nm\nn\nX.\n.X\n",
     "instance.json": json.dumps(json.loads((EXAMPLES / "courier.json").read_text()) | {"description": ""}).encode(),
+    "counts.csv": b"home,away,home_wins,away_wins\na,b,9,1\nb,c,8,0\n",
+    "matrix.csv": b",a,b,c\na,-,9,9\nb,1,-,9\nc,1,1,-\n",
+    "places.csv": b"1st,2nd,3rd,count\na,b,c,2\nb,a,,1\n",
+    "long.csv": b"name,metric,value\na,x,1\na,y,2\nb,x,3\nb,y,1\n",
+    "crosses.csv": b",m,n\ng,X,\nh,,X\n",
+    "rows.json": b'[{"name": "alder", "x": {"y": 12345}},\n {"name": "birch", "x": {"y": 67890}}]',
+    "rows.jsonl": b'{"better": "alder", "worse": "birch"}\n{"better": "birch", "worse": "cedar"}\n',
+    "graph.dot": b"digraph {\nalder -> birch\nbirch -> cedar\n}\n",
+    "graph.gml": b"graph [\ndirected 1\nnode [ id 0 ]\nnode [ id 1 ]\nedge [ source 0 target 1 ]\n]\n",
+    "graph.graphml": b'<graphml><graph edgedefault="directed">\n<edge source="a" target="b"/>\n</graph></graphml>\n',
+    "graph.d6": b"&DI?AO?\n\n",
+    "table.parquet": b"PAR1" + bytes(range(60)) + b"PAR1",
     "book.xlsx": b"PK\x03\x04" + bytes(range(60)),
 }
 PIECES = st.sampled_from(
@@ -36,7 +49,7 @@ FUZZ = settings(max_examples=120)
 
 
 LENIENT = {"missing": "worst", "cycles": "merge"}
-# The workbook is damaged from the start.
+# The workbook and the Parquet file are damaged from the start.
 ITEMS = {
     "pairs.csv": 5,
     "votes.csv": 3,
@@ -45,6 +58,17 @@ ITEMS = {
     "old.toi": 3,
     "context.cxt": 4,
     "instance.json": 6,
+    "counts.csv": 3,
+    "matrix.csv": 3,
+    "places.csv": 3,
+    "long.csv": 2,
+    "crosses.csv": 4,
+    "rows.json": 2,
+    "rows.jsonl": 3,
+    "graph.dot": 3,
+    "graph.gml": 2,
+    "graph.graphml": 2,
+    "graph.d6": 5,
 }
 
 
@@ -114,6 +138,17 @@ def test_any_value_anywhere_in_an_instance(save):
         ("in.soc", SAMPLES["new.soc"], "RANK_CELLS"),
         ("in.json", SAMPLES["instance.json"], "DECISIONS"),
         ("in.json", SAMPLES["instance.json"], "NESTING"),
+        ("in.json", SAMPLES["rows.json"], "TABLE_CELLS"),
+        ("in.jsonl", SAMPLES["rows.jsonl"], "TABLE_CELLS"),
+        ("in.parquet", pd.DataFrame({"x": range(4)}).to_parquet(), "TABLE_CELLS"),
+        ("in.csv", SAMPLES["places.csv"], "RANK_CELLS"),
+        ("in.csv", SAMPLES["crosses.csv"], "CONCEPTS"),
+        ("in.dot", SAMPLES["graph.dot"], "DOT_CHARACTERS"),
+        ("in.dot", b"digraph { {a b} -> {c d} }", "GRAPH_ARROWS"),
+        ("in.dot", b"digraph { {{{{a}}}} }", "DOT_NESTING"),
+        ("in.d6", SAMPLES["graph.d6"], "GRAPH_ARROWS"),
+        ("in.gml", SAMPLES["graph.gml"], "FILE_BYTES"),
+        ("in.graphml", SAMPLES["graph.graphml"], "FILE_BYTES"),
     ],
 )
 def test_past_a_limit_the_refusal_names_the_file_and_a_remedy(save, monkeypatch, name, content, limit):

@@ -14,12 +14,18 @@ from prefopt import limits
 from prefopt.errors import InputError
 from prefopt.io.text import decode
 
+_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"', re.DOTALL)
+
 
 def parse_dot(path: Path) -> Any:
     import pydot
 
     text, encoding = decode(path)
     limits.DOT_CHARACTERS.require(len(text), f"{path} has")
+    # pydot's time more than doubles with each level.
+    braces = re.findall("[{}]", _QUOTED.sub("", text))
+    levels = itertools.accumulate(1 if brace == "{" else -1 for brace in braces)
+    limits.DOT_NESTING.require(max(levels, default=1) - 1, f"{path} has")
     # pydot prints its complaints, and raises nothing.
     with contextlib.redirect_stdout(io.StringIO()) as complaint:
         parsed = pydot.graph_from_dot_data(text)
@@ -69,7 +75,7 @@ def _end_nodes(graph: Any, point: Any, defaults: dict[str, str]) -> list[str]:
     """An end of an arrow is a node, perhaps with a port after a colon, or a subgraph."""
     if not isinstance(point, str):
         return _add_statements(graph, point, defaults)
-    quoted = re.match(r'"(?:[^"\\]|\\.)*"', point, re.DOTALL)
+    quoted = _QUOTED.match(point)
     graph.add_node(node := _unquoted(quoted[0] if quoted else point.partition(":")[0]))
     return [node]
 

@@ -57,6 +57,10 @@ def _name(name: object) -> str:
 
 
 def _cells(values: pd.Series | pd.Index) -> np.ndarray:
+    if isinstance(values.dtype, pd.StringDtype | pd.CategoricalDtype) or values.dtype.kind in "iub":
+        # Each distinct value is printed once. A missing one has the code -1, and so gets the last text.
+        codes, distinct = values.factorize()
+        return np.array([*map(str, distinct.tolist()), ""], dtype=object)[codes]
     # Printing an array would cut a long one short, and make different cells equal.
     plain = (value.tolist() if isinstance(value, np.ndarray) else value for value in values.tolist())
     cells = np.array(list(map(str, plain)), dtype=object)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from prefopt.errors import InputError, counted, listing
 from prefopt.io.tables.grid import Grid
@@ -14,6 +15,7 @@ from prefopt.io.text import refusal
 from prefopt.order.poset import Bools, Ints
 
 _TITLE_ROWS = 30
+_SAMPLE_ROWS = 200
 _RULE = re.compile(r":?[-=][-=+]+:?|:-:?|-:")
 _HEADS_NAMES = frozenset(["model", "method", "algorithm", "alternative", "option", "player", "team", "policy", "agent"])
 _FOOTER = re.compile(r"\(\d+ rows?( affected)?\)|```")
@@ -43,7 +45,9 @@ def headed_table(path: Path, grid: Grid, header_row: int | None) -> Table:
         columns = [Column(str(number), cells) for number, cells in enumerate(data, 1)]
     else:
         notices += _skip_decoration(path, top, raw, kept)
-        columns = [Column(column_name(cells[top]), cells[kept]) for cells in raw]
+        # A slice copies nothing, and most tables have no row to leave out.
+        body = slice(top + 1, None) if kept[top + 1 :].all() else kept
+        columns = [Column(column_name(cells[top]), cells[body]) for cells in raw]
     rows = np.flatnonzero(kept) + 1
     table = Table(path, [], rows, top + 1, grid.separator, notices, grid.encoding, headed=header_row != 0)
     for column in _aligned(table, [column for column in columns if column.name or column.filled.any()]):
@@ -103,8 +107,10 @@ def _aligned(table: Table, columns: list[Column]) -> list[Column]:
 def _rows_among(words: Collection[str], raw: list[np.ndarray]) -> Ints:
     """The rows of only these lower-case words. Each column looks only at the rows that the earlier ones left."""
     rows = np.arange(len(raw[0]) if raw else 0)
-    for cells in raw:
-        rows = rows[np.array([cell.strip().lower() in words for cell in cells[rows].tolist()], dtype=bool)]
+    # Each distinct cell is looked at once, so the column with the fewest goes first.
+    for cells in sorted(raw, key=lambda cells: len(set(cells[:_SAMPLE_ROWS]))):
+        codes, values = pd.factorize(cells[rows])
+        rows = rows[np.array([value.strip().lower() in words for value in values], dtype=bool)[codes]]
     return rows
 
 

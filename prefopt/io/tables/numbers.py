@@ -44,9 +44,22 @@ def parse_columns(table: Table, columns: Sequence[Column], decimal: str | None) 
 
 def parse_floats(table: Table, columns: Sequence[Column], decimal: str | None) -> Floats:
     """As `parse_columns`, in one array with a column for each, and with NaN for what is missing."""
+    if decimal != "," and table.separator not in (";", "\t") and (plain := _plain_floats(columns)) is not None:
+        return plain
     parsed = _parse_values(table, columns, decimal)
     floats = [np.array([_nearest_float(number) for number in numbers]) for numbers in parsed]
     return np.column_stack([numbers[column.codes] for column, numbers in zip(columns, floats, strict=True)])
+
+
+def _plain_floats(columns: Sequence[Column]) -> Floats | None:
+    """The same many times faster, if every cell is a number as programs write them."""
+    cells = [column.raw.tolist() for column in columns]
+    if any("".join(each).encode().translate(None, b"0123456789.eE+- ") for each in cells):
+        return None
+    try:
+        return np.column_stack([np.fromiter(map(float, each), float, len(each)) for each in cells])
+    except ValueError:
+        return None
 
 
 def _nearest_float(number: Number | None) -> float:

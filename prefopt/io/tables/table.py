@@ -18,14 +18,17 @@ _CAPITAL = re.compile("(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Row i holds `values[codes[i]]`. The values are distinct, so each is parsed only once."""
+    """Row i holds `values[codes[i]]`. The values are distinct, so each is parsed only once.
+
+    `raw` has the untrimmed cells, as objects or as NumPy's own text.
+    """
 
     name: str
     raw: np.ndarray
 
     @cached_property
     def _factors(self) -> tuple[Ints, np.ndarray]:
-        codes, values = pd.factorize(self.raw)
+        codes, values = pd.factorize(self.raw.astype(object, copy=False))
         trimmed = np.array([value.strip() for value in values], dtype=object)
         if (trimmed == values).all():
             return codes, values
@@ -106,7 +109,7 @@ class Table:
         names = [
             repr(column.name) if column.name else "without a name"
             for column in self.columns
-            if column not in taken and (column.name or not all(map(str.isdigit, column.raw)))
+            if column not in taken and (column.name or not all(map(str.isdigit, column.raw.tolist())))
         ]
         return [f"Ignored the column{'s' if names[1:] else ''} {', '.join(names)}.{hint}"] if names else []
 

@@ -16,7 +16,7 @@ from prefopt.io.orders.tally import Votes, tally
 from prefopt.io.orders.vote_rules import has_rule, order_votes
 from prefopt.io.tables.numbers import is_missing, is_number, parse_floats
 from prefopt.io.tables.reshape import without_header
-from prefopt.io.tables.roles import content_columns, crossed, has_numbers, is_row_index, is_text, marks_in
+from prefopt.io.tables.roles import content_columns, crossed, has_numbers, is_counter, is_row_index, is_text, marks_in
 from prefopt.io.tables.table import Column, Table, folded
 from prefopt.io.text import refusal
 from prefopt.order.poset import Floats, Ints
@@ -44,8 +44,10 @@ class _Matrix:
 
 
 def fit(table: Table, options: ReadOptions) -> Fit | None:
+    if len(table) > 2 * len(table.columns) + len(_MARGINS):
+        return None
     names = _naming_column(table)
-    if names is None or (not names.name and is_row_index(names)) or has_numbers(names):
+    if names is None or ((is_row_index(names) or has_numbers(names)) and not _names_columns(table, names)):
         # With no names to go by, only the shape and an even diagonal tell a matrix from scores.
         bare = _bare(table, options)
         if len(bare) > 2 and _has_even_diagonal(columns := content_columns(bare), len(bare)):
@@ -54,7 +56,7 @@ def fit(table: Table, options: ReadOptions) -> Fit | None:
         return None
     down = set(map(_key, names.values)) - _MARGINS
     others = (column for column in table.columns if column is not names and column.name)
-    columns = [column for column in others if _key(column.name) in down or not is_text(column)]
+    columns = [column for column in others if _key(column.name) in down or not _is_remark(column)]
     across = {_key(column.name) for column in columns} - _MARGINS
     if all(map(is_text, columns)) and down != across:
         return None
@@ -111,7 +113,7 @@ def _read(table: Table, options: ReadOptions) -> _Matrix:
         message = f"this has {shape}. Make the matrix square, or put the names of the rows in its first column."
         raise refusal(table.path, table.header_row, message)
     labels = [column.name for column in columns] if names is None else row_names(table, names).tolist()
-    notices = [] if table.headed else ["The matrix has no header, so its items are numbered from 1."]
+    notices = [] if table.headed or names else ["The matrix has no header, so its items are numbered from 1."]
 
     kept = [row for row, label in enumerate(labels) if folded(label) not in _MARGINS]
     if margins := [label for label in labels if folded(label) in _MARGINS]:
@@ -134,12 +136,15 @@ def _matched(table: Table, columns: list[Column], items: list[str], notices: lis
     loose = {_key(label): position for position, label in enumerate(items)}
     columns = [column for column in columns if folded(column.name) not in _MARGINS]
     found = [exact.get(column.name, loose.get(_key(column.name))) for column in columns]
-    if len(columns) == len(items) and found.count(None) == len(found):
+    if not table.headed and len(columns) != len(items):
+        shape = f"{counted(len(items), 'row')} and {counted(len(columns), 'column')} of numbers"
+        raise refusal(table.path, table.header_row, f"this has {shape}. Make the matrix square, or add a header.")
+    if len(columns) == len(items) and (not table.headed or found.count(None) == len(found)):
         notices.append("The columns are not named as the rows, and were taken to be in the same sequence.")
         return columns, np.arange(len(items))
     matched = {}
     for column, position in zip(columns, found, strict=True):
-        if position is None and is_text(column):
+        if position is None and _is_remark(column):
             continue
         if position is None:
             notices.append(f"The column {column.name!r} has no row, and was read as an item that never won.")
@@ -180,6 +185,10 @@ def _refuse_symmetry(table: Table, matrix: _Matrix) -> None:
             f"{table.path}: the matrix is symmetric, as distances or correlations are, so it prefers no item to "
             "another. If every pair is indeed even, give --as matrix."
         )
+
+
+def _is_remark(column: Column) -> bool:
+    return is_text(column) or is_counter(column)
 
 
 def _key(name: str) -> str:

@@ -22,6 +22,7 @@ _ITEM_WORDS = frozenset([
     "policy", "object", "stimulus", "condition", "generator", "id",
 ])  # fmt: skip
 _MOST_COMPARED = 30
+_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -69,13 +70,15 @@ def _sharing(table: Table) -> Iterator[Sides]:
     for first, second in itertools.combinations(texts, 2):
         if _share_items(first, second):
             lead = columns[0]
-            rows_named = lead is texts[0] and lead is not first and len(lead.values) == len(table)
+            rows_named = lead is texts[0] and lead is not first and len(set(lead.raw[:_ROWS])) == len(lead.raw[:_ROWS])
             yield Sides(first, second, sure=not rows_named or "date" in words_in(lead.name))
 
 
 def _share_items(first: Column, second: Column) -> bool:
     ones, others = set(sample(first)), set(sample(second))
-    return 2 * len(ones & others) >= min(len(ones), len(others)) and np.mean(first.raw == second.raw) < 0.2
+    return (
+        2 * len(ones & others) >= min(len(ones), len(others)) and np.mean(first.raw[:_ROWS] == second.raw[:_ROWS]) < 0.2
+    )
 
 
 def numbered_labels(first: Column, second: Column) -> tuple[list[str], Ints]:
