@@ -112,6 +112,11 @@ class Run:
     def expired(self) -> bool:
         return self.remaining == 0
 
+    @property
+    def overdue(self) -> float:
+        """The seconds since the time limit passed or Ctrl-C was pressed, or 0."""
+        return max(0.0, time.monotonic() - min([self._deadline, *self._interrupts]))
+
     def check(self) -> None:
         """Raise Expired if the time is up or Ctrl-C was pressed."""
         if self.expired:
@@ -124,7 +129,7 @@ class Run:
         """
 
         def check() -> None:
-            if time.monotonic() > min([self._deadline, *self._interrupts]) + _OVERTIME_SECONDS:
+            if self.overdue > _OVERTIME_SECONDS:
                 raise Expired
 
         return watching(check)

@@ -35,6 +35,7 @@ _QUALITIES = {
     "reward": Quality("upper", "eta", "η", whole=False),
     "elicitation": Quality("queries", "queries", "answers"),
     "basis": Quality("queries", "queries", "answers"),
+    "limits": Quality("overrun", "overrun", "seconds past the time limit", whole=False),
 }
 
 

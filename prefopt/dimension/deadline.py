@@ -7,7 +7,8 @@ from prefopt.errors import LimitError
 
 _ALWAYS_ANSWERED = 5000
 _HURRY_SECONDS = 0.5
-_GRACE_SECONDS = 3.0
+# This leaves a second for the final check, within the three by which a solve may pass its limit.
+_GRACE_SECONDS = 2.0
 
 
 class Deadline:
@@ -22,7 +23,7 @@ class Deadline:
 
     def __call__(self) -> None:
         self.require_wanted()
-        if self._seconds() > _GRACE_SECONDS and self._classes > _ALWAYS_ANSWERED:
+        if self._run.overdue > _GRACE_SECONDS and self._classes > _ALWAYS_ANSWERED:
             raise self.refusal()
 
     def hurry(self) -> None:

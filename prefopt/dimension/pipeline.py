@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from prefopt.backends.run import Expired, Run
+from prefopt.checkpoints import watching
 from prefopt.dimension.bounds import Bounds
 from prefopt.dimension.deadline import Deadline
 from prefopt.dimension.decompose.modules import Node, decompose, substitute
@@ -78,9 +79,10 @@ def solve_auto(
 
     deadline = Deadline(poset.size, run, optional=optional or (given is not None and poset.size > _QUICKLY_SPLIT))
     try:
-        nodes = decompose(poset, deadline)
-        solved = [_small_realizer(poset, node, deadline) for node in nodes]
-        pieces = {k: _Piece(poset, nodes[k], run, deadline) for k, small in enumerate(solved) if small is None}
+        with watching(deadline):
+            nodes = decompose(poset, deadline)
+            solved = [_small_realizer(poset, node, deadline) for node in nodes]
+            pieces = {k: _Piece(poset, nodes[k], run, deadline) for k, small in enumerate(solved) if small is None}
     except Expired:
         if given is None:
             raise

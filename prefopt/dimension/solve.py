@@ -141,5 +141,6 @@ def _solve_by_model(order: Preorder, method: Method, run: Run, report: Callable[
         heuristics = Heuristics(pairs, bounds, run)
         heuristics.colour_once()
         if not bounds.closed:
+            run.check()
             method.load()(order, pairs, bounds.upper - 1, run)._tighten(bounds, heuristics.clique, run)
     return bounds

@@ -12,6 +12,7 @@ import pandas as pd
 from prefopt import limits
 from prefopt.arguments import several
 from prefopt.backends.run import Expired, Run
+from prefopt.backends.stoppable import stoppable
 from prefopt.checkpoints import paced
 from prefopt.dominance.check import flow_bound, is_closed_upward
 from prefopt.dominance.flow import heaviest_upset
@@ -19,15 +20,17 @@ from prefopt.dominance.lotteries import Contest, as_lottery
 from prefopt.dominance.methods import METHODS
 from prefopt.dominance.models.formulation import Upset, UpsetModel
 from prefopt.dominance.result import DominanceMatrix, DominanceResult
-from prefopt.errors import InputError, SolverError
+from prefopt.errors import InputError, LimitError, SolverError
 from prefopt.mdp.instance import Instance, policy_of, require_instance, unnamed_mass, whole_order
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import TOLERANCE
-from prefopt.order.poset import Bools
+from prefopt.order.poset import Bools, Poset
 from prefopt.order.preorder import Preorder, require_order
 
 # What a solver working in floats may miss, as a share of all the mass.
 _RESOLUTION = 10**6
+# A flow cannot be interrupted. Up to this many edges it takes about a second at most.
+_QUICK_EDGES = 1_500_000
 
 
 def compare_lotteries(
@@ -55,7 +58,16 @@ def compare_lotteries(
     """
     method = METHODS.for_solver(method, solver)
     with Run(time_limit, threads=threads, seed=seed, solver=solver) as run:
-        return decide(Contest.of(order, first, second, tolerance), method, run)
+        try:
+            with run.overtime():
+                return decide(Contest.of(order, first, second, tolerance), method, run)
+        except Expired:
+            if run.interrupted:
+                raise KeyboardInterrupt from None
+            raise LimitError(
+                f"The time limit came before any answer for these {len(order):,} items. "
+                "Allow more time, or work on a suborder."
+            ) from None
 
 
 def dominance_matrix(
@@ -167,8 +179,12 @@ def dominance_model(
 
 def decide(contest: Contest, method: str, run: Run) -> DominanceResult:
     poset, excess, start = contest.quotient.poset, contest.excess, run.elapsed
+    if len(poset.edges) > _QUICK_EDGES and not poset.is_chain:
+        upset, flow = stoppable(run, heaviest_upset, Poset(poset.size, poset.edges), excess)
+    else:
+        upset, flow = heaviest_upset(poset, excess)
+    # The flow comes first, since it is needed however the method fares.
     proposed = None if method == "flow" else _propose(contest, method, run)
-    upset, flow = heaviest_upset(poset, excess)
     deficit = int(excess[upset].sum())
     if not is_closed_upward(poset, upset) or flow_bound(poset, excess, flow) != deficit:
         raise SolverError("The maximum flow fails its check. Please report this.")
@@ -205,6 +221,7 @@ def _differ(contest: Contest) -> bool:
 
 def _propose(contest: Contest, method: str, run: Run) -> Bools | None:
     with contextlib.suppress(Expired):
+        run.check()
         if not METHODS[method].editable:
             return METHODS[method].load()(contest, run)
         formulation = METHODS[method].load()(contest, run)

@@ -184,13 +184,18 @@ def neighbours(size: int, keys: Ints, values: Ints) -> list[list[int]]:
 
 def covers_of(above: Sequence[int]) -> Ints:
     """The cover edges of a closure. The highest number above an element is always a cover of it."""
-    edges = []
+    betters: list[int] = []
+    counts = []
+    # For each element, those numbered before it that are not above it.
+    beside: list[int] = []
     for worse, rest in paced(enumerate(above), 20):
+        beside.append(rest ^ ((1 << worse) - 1))
+        before = len(betters)
         while rest:
-            better = rest.bit_length() - 1
-            edges.append((better, worse))
-            rest ^= (rest & above[better]) | (1 << better)
-    return edge_array(edges)
+            betters.append(better := rest.bit_length() - 1)
+            rest &= beside[better]
+        counts.append(len(betters) - before)
+    return np.column_stack([np.array(betters, dtype=np.int64), np.repeat(np.arange(len(above)), counts)])
 
 
 def bitsets(matrix: Bools) -> list[int]:
@@ -215,6 +220,6 @@ def submatrix(matrix: np.ndarray, rows: Ints, columns: Ints) -> np.ndarray:
 def transposed(matrix: np.ndarray) -> np.ndarray:
     """A transposed copy, made tile by tile, which is several times faster once the matrix outgrows the cache."""
     copy = np.empty(matrix.shape[::-1], dtype=matrix.dtype)
-    for row, column in itertools.product(*(range(0, length, _TILE) for length in matrix.shape)):
+    for row, column in paced(itertools.product(*(range(0, length, _TILE) for length in matrix.shape)), 200):
         copy[column : column + _TILE, row : row + _TILE] = matrix[row : row + _TILE, column : column + _TILE].T
     return copy

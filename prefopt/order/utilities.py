@@ -173,7 +173,7 @@ def check_ranks(order: Preorder, ranks: Ints, most: int) -> UtilityCheck:
 
     classes, columns = class_of[shown], np.ascontiguousarray(ranks[shown].T, dtype=np.min_scalar_type(ranks.max()))
     count, wrong = 0, list[WrongPair]()
-    height = max(1, 1_000_000 // len(shown))
+    height, untied = max(1, 1_000_000 // len(shown)), weight.max() == 1
     for start in range(0, len(shown), height):
         # Classes are numbered best first, so an earlier row can be better than or tied with a later one, never worse.
         rows, later = slice(start, start + height), slice(start, None)
@@ -185,9 +185,15 @@ def check_ranks(order: Preorder, ranks: Ints, most: int) -> UtilityCheck:
             ahead &= column[rows, None] <= column[later]
             behind &= column[rows, None] >= column[later]
         found = ahead + np.uint8(2) * behind
-        first, second = np.nonzero(np.triu(expected != found, 1))
-        count += int(weight[start + first] @ weight[start + second])
-        for i, j in itertools.islice(zip(first, second, strict=True), max(0, most - len(wrong))):
+        differs = expected != found
+        differs[:, :height] = np.triu(differs[:, :height], 1)
+        if untied:
+            count += int(np.count_nonzero(differs))
+        elif differs.any():
+            count += int(weight[rows] @ np.einsum("ij,j->i", differs, weight[later]))
+        if len(wrong) >= most:
+            continue
+        for i, j in itertools.islice(zip(*np.nonzero(differs), strict=True), most - len(wrong)):
             one, other = order.items[shown[start + i]], order.items[shown[start + j]]
             wrong.append(WrongPair(one, other, order.compare(one, other), _BY_CODE[found[i, j]]))
     return UtilityCheck(count, tuple(wrong))

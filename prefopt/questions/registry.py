@@ -15,6 +15,7 @@ _FOLDERS = (
     "estimate",
     "elicitation",
     "basis",
+    "limits",
 )
 
 QUESTIONS: dict[str, Question] = {

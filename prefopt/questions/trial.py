@@ -168,9 +168,9 @@ class Trial:
         return self.task.contender.is_plugin
 
     @contextlib.contextmanager
-    def timed(self) -> Iterator[None]:
-        """The measured part. A method that is still running a little past the time limit is killed."""
-        self._allow(1.1 * (self.task.time_limit or math.inf) + 2)
+    def timed(self, patience: float = 2) -> Iterator[None]:
+        """The measured part. A method that is still running about `patience` seconds past the time limit is killed."""
+        self._allow(1.1 * (self.task.time_limit or math.inf) + patience)
         start = time.perf_counter()
         with Run() as run:
             yield

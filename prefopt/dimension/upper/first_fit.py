@@ -23,9 +23,11 @@ _MANY_EXTENSIONS = 40
 
 def first_realizer(pairs: CriticalPairs, deadline: Deadline) -> Ints:
     """First fit, hardest pairs first. If time runs out, lifted chains take the pairs that are left."""
-    left: Ints = np.argsort(-pairs.difficulty, kind="stable")
+    left: Ints = np.arange(len(pairs))
     extensions: list[Ints] = []
     try:
+        deadline.hurry()
+        left = np.argsort(-pairs.difficulty, kind="stable")
         if len(pairs) * len(pairs.elements) > _PLAIN_STEPS:
             for found, refused in _fitted_extensions(pairs, left, deadline.hurry):
                 extensions.append(found)
@@ -59,7 +61,7 @@ def _fitted_extensions(pairs: CriticalPairs, left: Ints, check: Callable[[], obj
 def _with_chains(pairs: CriticalPairs, extensions: list[Ints], left: Ints, deadline: Deadline) -> Ints:
     """Lifting a chain reverses every pair that raises one of its elements. All chains together need nothing else."""
     chains = dilworth(pairs.poset).chains
-    raised = set(np.unique(pairs.ends(left)[:, 0]).tolist())
+    raised = set(pairs.elements[np.flatnonzero(np.bincount(pairs.raised[left]))].tolist())
     needed = [chain for chain in chains if not raised.isdisjoint(chain)]
     if len(extensions) + len(needed) > len(chains):
         extensions, needed = [], chains

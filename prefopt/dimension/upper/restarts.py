@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable
 
 from prefopt.backends.run import Expired, Run
+from prefopt.checkpoints import watching
 from prefopt.dimension.bounds import Bounds
 from prefopt.dimension.deadline import Deadline
 from prefopt.dimension.proofs import obvious_proof
@@ -27,8 +28,9 @@ def solve_greedily(poset: Poset, run: Run, report: Callable[[Bounds], object]) -
 def first_bounds(poset: Poset, run: Run, report: Callable[[Bounds], object]) -> tuple[CriticalPairs, Bounds]:
     """The bounds that a run has however soon it ends. `report` hears them, and each later change."""
     deadline = Deadline(poset.size, run)
-    pairs = CriticalPairs(poset, deadline)
-    bounds = Bounds(obvious_proof(poset), first_realizer(pairs, deadline))
+    with watching(deadline):
+        pairs = CriticalPairs(poset, deadline)
+        bounds = Bounds(obvious_proof(poset), first_realizer(pairs, deadline))
     report(bounds)
     bounds.on_change = lambda: report(bounds)
     return pairs, bounds

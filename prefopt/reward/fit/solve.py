@@ -172,11 +172,13 @@ def fit_by_newton(order: Preorder, design: Design, ladder: Ladder, run: Run, sta
 
 def fit_by_qp(order: Preorder, design: Design, ladder: Ladder, run: Run, start: np.ndarray | None) -> Component:
     """HiGHS's utility, made exactly feasible. If time runs out first, even steps stand in for it."""
-    from prefopt.reward.fit.qp import RewardModel
-
     utility = ladder.rung / (len(ladder.sizes) - 1)
     with contextlib.suppress(Expired):
         design.factorise(run)
+        # Loading Pyomo takes seconds, and cannot be interrupted.
+        run.check()
+        from prefopt.reward.fit.qp import RewardModel
+
         formulation = RewardModel(order, design, [ladder], "given", run)
         try:
             if formulation._solve_in(run).solved:
