@@ -1,6 +1,7 @@
 """A run that has no time even for a first answer says so, claims nothing, and leaves its input as good as new."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -56,3 +57,18 @@ def test_a_solution_with_nothing_known_verifies(instance):
         solution = prefopt.solve(instance)
     assert solution.stopped == "time_limit" and "No policy was shown optimal" in repr(solution)
     assert prefopt.verify(instance, solution).verified
+
+
+def test_a_large_flow_is_made_where_it_can_be_ended(monkeypatch):
+    monkeypatch.setattr("prefopt.dominance.solve._QUICK_EDGES", 0)
+    order, lotteries = prefopt.Preorder.from_pairs([("a", "b"), ("a", "c")]), ({"b": "1/3", "c": "2/3"}, {"c": 1})
+    assert prefopt.compare_lotteries(order, *lotteries).deficit == Fraction(1, 3)
+    with pytest.raises(prefopt.LimitError, match="time limit came before"):
+        prefopt.compare_lotteries(order, *lotteries, time_limit=0)
+
+
+def test_the_closure_of_scores_is_given_up_and_can_be_built_later():
+    order = prefopt.Preorder.from_scores([[1, 1], [1, 0], [0, 1]])
+    with long_over(), pytest.raises(prefopt.LimitError, match="time limit came before"):
+        prefopt.compare_lotteries(order, {0: 1}, {1: 1})
+    assert prefopt.compare_lotteries(order, {0: 1}, {1: 1}).strict

@@ -63,7 +63,7 @@ def benchmark(
     instances : a list, or {label: entry}, or one entry
         An entry is a Preorder, an Instance, a DataFrame, a path or pattern, a call such as "crown(5, 2)", a
         `generators.grid`, or a list of those.
-    question : {"dimension", "dominance", "reward", "elicitation", "basis"}
+    question : {"dimension", "dominance", "reward", "elicitation", "basis", "limits"}
     seeds : iterable of int
     time_limit : float or None
         Seconds for each run.

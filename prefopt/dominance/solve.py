@@ -50,6 +50,7 @@ def compare_lotteries(
     A lottery is a mapping by item, or a sequence in the order of `order.items`. With floats, a deficit below
     `tolerance` is 0. Whichever method finds the up-set, a flow proves that none is heavier, so every answer is exact.
     If a method runs out of time, the flow answers in its place. `solver` is for the method `lp`.
+    On an order so large that the flow runs out of time too, there is a LimitError.
 
     >>> order = Preorder.from_pairs([("win", "draw"), ("draw", "lose")])
     >>> result = compare_lotteries(order, {"win": "1/2", "lose": "1/2"}, {"draw": 1})

@@ -204,22 +204,43 @@ def _is_realizer(poset: Poset, ranks: Ints) -> bool:
     columns = np.ascontiguousarray(ranks.T, dtype=np.int32)
     if not all(np.bincount(column, minlength=poset.size).max() == 1 for column in columns):
         return False
-    unsettled = list(range(poset.size))
     if len(columns) > _MANY_COLUMNS:
-        narrow = ranks.astype(np.uint16)
-        for element, children in enumerate(poset.children):
-            if children and not (narrow[element] < narrow[children].min(axis=0)).all():
-                return False
-        # These are extensions, so an element with only its betters before it in one of them needs no more looking at.
-        unsettled = np.flatnonzero(columns.min(axis=0) > [above.bit_count() for above in poset.above]).tolist()
-    always_before = dict.fromkeys(unsettled, -1)
-    for column in columns if unsettled else ():
+        narrow = np.ascontiguousarray(ranks, dtype=np.uint16)
+        return _are_extensions(poset, narrow) and all(
+            _only_betters_lead(element, above.bit_count(), narrow, columns) for element, above in enumerate(poset.above)
+        )
+    always_before = [-1] * poset.size
+    for column in columns:
         before = 0
         for element in np.argsort(column).tolist():
-            if element in always_before:
-                always_before[element] &= before
+            always_before[element] &= before
             before |= 1 << element
-    return all(poset.above[element] == before for element, before in always_before.items())
+    return poset.above == always_before
+
+
+def _are_extensions(poset: Poset, ranks: Ints) -> bool:
+    return all(
+        (ranks[element] < ranks[children].min(axis=0)).all()
+        for element, children in enumerate(poset.children)
+        if children
+    )
+
+
+def _only_betters_lead(element: int, betters: int, ranks: Ints, columns: Ints) -> bool:
+    """Whether no more than its `betters` come before an element in every one of these extensions.
+
+    The extension that puts it earliest leaves few candidates, and seldom any but those.
+    """
+    own = ranks[element]
+    earliest = int(own.argmin())
+    if own[earliest] == betters:
+        return True
+    leaders, start = np.flatnonzero(columns[earliest] < own[earliest]), 0
+    while len(leaders) > betters and start < len(own):
+        part = slice(start, 2 * start + 8)
+        leaders = leaders[(ranks[leaders, part] < own[part]).all(axis=1)]
+        start = part.stop
+    return len(leaders) == betters
 
 
 def at_least_matrix(poset: Poset, some: Ints, others: Ints) -> Bools:

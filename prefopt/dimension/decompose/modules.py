@@ -11,6 +11,7 @@ import numpy as np
 
 from prefopt.dimension.decompose.refine import refine
 from prefopt.order.poset import Ints, Poset, bitsets, submatrix, transposed
+from prefopt.order.quotient import positions
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,14 @@ def decompose(poset: Poset, check: Callable[[], object] = lambda: None) -> list[
 def substitute(size: int, nodes: Sequence[Node], realizers: Sequence[Ints]) -> Ints:
     """A realizer of the whole from one of each node, over positions in its `elements`."""
     count = max(map(len, realizers))
-    rows = np.arange(count)[:, None]
     start = np.zeros((count, size), dtype=np.int64)
     for node, realizer in zip(nodes, realizers, strict=True):
-        extensions = realizer[np.arange(count) % len(realizer)]
-        sizes = node.sizes[extensions]
-        start[rows, node.elements[extensions]] = start[:, [node.name]] + np.cumsum(sizes, axis=1) - sizes
-    return np.argsort(start, axis=1)
+        offsets = np.empty_like(realizer)
+        for own, extension in zip(offsets, realizer, strict=True):
+            sizes = node.sizes[extension]
+            own[extension] = np.cumsum(sizes) - sizes
+        start[:, node.elements] = start[:, [node.name]] + offsets[np.arange(count) % len(realizer)]
+    return np.array([positions(places) for places in start])
 
 
 def _name(module: Ints) -> int:

@@ -19,6 +19,7 @@ _RESTARTS = 12
 def solve_greedily(poset: Poset, run: Run, report: Callable[[Bounds], object]) -> Bounds:
     pairs, bounds = first_bounds(poset, run, report)
     with contextlib.suppress(Expired):
+        run.check()
         heuristics = Heuristics(pairs, bounds, run)
         heuristics.colour_once()
         heuristics.restart(_RESTARTS)

@@ -33,5 +33,6 @@ def lifted_chains(poset: Poset, chains: list[list[int]], check: Callable[[], obj
         # An element goes just above the part of the chain that it beats. The numbering settles the remaining pairs.
         slot = -2 * unpack([poset.above[element] for element in chain], poset.size).sum(axis=0, dtype=np.int32)
         slot[chain] -= 1
-        extension[:] = np.argsort(slot, kind="stable")
+        # Narrow integers are sorted by radix.
+        extension[:] = np.argsort(slot.astype(np.min_scalar_type(-2 * len(chain) - 1)), kind="stable")
     return realizer
