@@ -10,6 +10,7 @@ import pytest
 
 import prefopt
 from prefopt import elicitation, generators, limits, report
+from tests.editing.tools import needs
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("*/README.md")])
@@ -23,8 +24,14 @@ def name_of(page):
     return str(page.relative_to(ROOT))
 
 
+def with_its_solvers(page):
+    return pytest.param(page, marks=[needs(name) for name in re.findall(r'solver="(\w+)"', page.read_text("utf-8"))])
+
+
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if "```python" in p.read_text("utf-8") or p in WITH_COMMANDS], ids=name_of
+    "page",
+    [with_its_solvers(p) for p in PAGES if "```python" in p.read_text("utf-8") or p in WITH_COMMANDS],
+    ids=name_of,
 )
 @pytest.mark.usefixtures("warm")
 def test_the_code_runs(page, cli, tmp_path):
