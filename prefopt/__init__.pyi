@@ -29,6 +29,7 @@ from .errors import LimitError as LimitError
 from .errors import PrefoptError as PrefoptError
 from .errors import PrefoptWarning as PrefoptWarning
 from .errors import SolverError as SolverError
+from .estimation.reward import estimate_reward as estimate_reward
 from .frontier.loss import frontier_loss as frontier_loss
 from .frontier.pareto import pareto_frontier as pareto_frontier
 from .frontier.result import Frontier as Frontier
@@ -37,9 +38,11 @@ from .io.instance.write import write_instance as write_instance
 from .io.orders.write import write_order as write_order
 from .io.read import read_instance as read_instance
 from .mdp.gym import from_gymnasium as from_gymnasium
+from .mdp.gym_wrapper import with_reward as with_reward
 from .mdp.instance import Instance as Instance
 from .mdp.model import MDP as MDP
 from .mdp.policy import Policy as Policy
+from .mdp.reward import Reward as Reward
 from .optimality.result import OptimalityResult as OptimalityResult
 from .optimality.solve import optimal_policies as optimal_policies
 from .optimality.solve import optimality_model as optimality_model

@@ -42,6 +42,7 @@ LOTTERIES = Limit(300, "lotteries", "Compare fewer at a time.")
 EXTENSION_CELLS = Limit(5_000_000, "entries or more in its linear extensions", "Use method 'flow', which is exact too.")
 NESTING = Limit(50, "levels of nesting", "No file of prefopt's nests so deeply, so check that this is the right file.")
 REWARD_ENTRIES = Limit(5_000, "visited reward entries", "Fit a stationary reward, or use fewer states or stages.")
+ESTIMATED_WEIGHTS = Limit(5_000, "comparisons and as many weights or more", "Use features, or a stationary reward.")
 COARSER = "Merge states or actions, or shorten the horizon."
 TABLE_ENTRIES = Limit(1_500, "reward entries (states × actions × horizon)", COARSER)
 MARKOV_ENTRIES = Limit(1_000, "visited reward entries", "Ask about a stationary reward, or use fewer trajectories.")

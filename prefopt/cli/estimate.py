@@ -27,6 +27,19 @@ def estimate(
     trajectories: Annotated[
         bool, typer.Option("--trajectories", help="The items are 'state/action -> ...'; fit a Markov reward.")
     ] = False,
+    features: Annotated[
+        Path | None, option("CSV", "Fit a weight to each feature: a row per item, a column per feature.")
+    ] = None,
+    prior: Annotated[
+        str | None, option("SD|auto", "Each weight's standard deviation, or auto to cross-validate.")
+    ] = None,
+    stationary: Annotated[bool, typer.Option("--stationary", help="Use the same reward at every stage.")] = False,
+    next_state: Annotated[
+        bool, typer.Option("--next-state", help="Fit r(s, a, s′). End each episode with its last state.")
+    ] = False,
+    discount: Annotated[
+        str | None, option("GAMMA", "What a step counts for against the one before, such as 0.9.")
+    ] = None,
     confidence: Annotated[float, option("LEVEL", "The level of each interval. Default: 0.95.")] = 0.95,
     kind: Annotated[
         str | None, option("LAYOUT", "The table's layout: votes, pairs, counts, matches or matrix.", "--as")
@@ -42,7 +55,7 @@ def estimate(
     labels: Labels = "",
     as_json: AsJson = False,
 ) -> None:
-    """Fit Bradley-Terry strengths, with intervals, to votes that are already in."""
+    """Fit Bradley-Terry strengths or a reward, with intervals, to votes that are already in."""
     from prefopt.questions.estimate.answer import Options, estimate_record, read_log
 
     options = Options(
@@ -57,6 +70,11 @@ def estimate(
         decimal=decimal,
         transpose=transpose,
         minimize=names_in(minimize),
+        features=None if features is None else str(features),
+        prior=prior,
+        discount=discount,
+        stationary=stationary,
+        next_state=next_state,
     )
     log = read_log(file, options)
     for line in log.notices:

@@ -16,6 +16,7 @@ from prefopt.dimension.proofs import DimensionProof, Orientation, obvious_proof
 from prefopt.dimension.result import DimensionResult
 from prefopt.dimension.solve import order_dimension
 from prefopt.errors import InputError
+from prefopt.order.open_pairs import as_given, assuming, unknown_of
 from prefopt.order.poset import Ints, Poset
 from prefopt.order.preorder import Preorder, class_labels, item_positions, quotient_of
 from prefopt.records import Record, text_rows, texts
@@ -58,6 +59,7 @@ def explain_dimension(
     order: Preorder,
     *,
     result: DimensionResult | None = None,
+    unknown: str = "incomparable",
     time_limit: float | None = 60,
     threads: int | None = None,
     seed: int = 0,
@@ -66,16 +68,24 @@ def explain_dimension(
     """A small set of items that alone forces the lower bound on the dimension, minimal if time allows.
 
     `result` is the order's `order_dimension`. Without it, up to half the time goes into finding the bound. A result
-    decoded from `dimension_model` is set aside, since its bound may be due to side constraints.
+    decoded from `dimension_model` is set aside, since its bound may be due to side constraints. `unknown` is as in
+    `order_dimension`, and follows `result` if there is one.
 
     >>> pairs = [(a, b) for a in "ABC" for b in "abc" if a.lower() != b]
     >>> explanation = explain_dimension(Preorder.from_pairs([*pairs, ("A", "x"), ("x", "y")]))
     >>> explanation.lower, sorted(explanation.items), explanation.minimal
     (3, ['A', 'B', 'C', 'a', 'b', 'c'], True)
     """
+    order = assuming(order, unknown)
+    if result is not None:
+        if not (isinstance(result, DimensionResult) and result.order is as_given(order)):
+            raise InputError("result is not this order's; give what order_dimension returned for it, or leave it out.")
+        order = assuming(order, result.unknown)
+        if unknown_of(order) != result.unknown:
+            raise InputError(
+                "result took open pairs as incomparable. Find it with unknown='free' too, or leave it out."
+            )
     quotient = quotient_of(order)
-    if result is not None and not (isinstance(result, DimensionResult) and result.order is order):
-        raise InputError("result is not this order's; give what order_dimension returned for it, or leave it out.")
     with Run(time_limit, threads=threads, seed=seed) as run:
         if result is None or result._from_model:
             half = None if time_limit is None else time_limit / 2
@@ -88,7 +98,7 @@ def explain_dimension(
         chosen = set(class_labels(order, core.kept))
         items = tuple(item for item in order.items if item in chosen)
         stopped = run.stopped(core.minimal)
-        suborder = order.suborder(items)
+        suborder = as_given(order).suborder(items)
         return DimensionExplanation(
             result.lower, core.source, items, core.minimal, suborder, stopped=stopped, seconds=run.elapsed
         )
@@ -145,7 +155,7 @@ class _Core:
 
     def _alike(self, element: int) -> list[int]:
         """Its images under the symmetries of the kept order, which are needed if it is."""
-        if len(self.kept) > _MOST_FOR_SYMMETRY:
+        if len(self.kept) > _MOST_FOR_SYMMETRY or self._poset.declared is not None:
             return [element]
         # With the diagonal as its pairs, a table's symmetries move rows and columns alike.
         diagonal = np.arange(len(self.kept))
@@ -155,9 +165,9 @@ class _Core:
     def _decide(self, part: Poset) -> tuple[DimensionProof, bool]:
         """A lower bound for a suborder, and whether fewer objectives than the target are known to be enough."""
         obvious = obvious_proof(part)
-        if part.is_chain or self._target == 2:
-            return obvious, part.is_chain
-        if self._target == 3:
+        if part.needs_one_objective or self._target == 2:
+            return obvious, part.needs_one_objective
+        if self._target == 3 and part.declared is None:
             exceeds = exceeds_two(part, Deadline(part.size, self._run, optional=True))
             return Orientation(3) if exceeds else obvious, not exceeds
         bounds = solve_auto(part, self._run, target=self._target, effort=self._effort, optional=True)

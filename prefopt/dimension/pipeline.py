@@ -30,17 +30,17 @@ _QUICKLY_SPLIT = 2000
 
 
 class _Piece:
-    """A prime node of dimension 3 or more."""
+    """A prime node of dimension 3 or more, or a whole order with declared pairs."""
 
-    def __init__(self, whole: Poset, node: Node, run: Run, deadline: Deadline) -> None:
-        self.elements = node.elements
-        poset = whole if len(node.elements) == whole.size else whole.restricted(node.elements)
+    def __init__(self, whole: Poset, elements: Ints, run: Run, deadline: Deadline) -> None:
+        self.elements = elements
+        poset = whole if len(elements) == whole.size else whole.restricted(elements)
         self.pairs = CriticalPairs(poset, deadline)
         if isinstance(poset, ParetoPoset) and poset.ranks.shape[1] <= _FEW_CRITERIA:
             realizer = np.array(poset.criterion_extensions())
         else:
             realizer = first_realizer(self.pairs, deadline)
-        self.bounds = Bounds(Orientation(3), realizer)
+        self.bounds = Bounds(Orientation(3) if poset.declared is None else obvious_proof(poset), realizer)
         if isinstance(poset, ParetoPoset):
             self.bounds.offer_realizer(np.array(poset.criterion_extensions()))
         self._run = run
@@ -72,6 +72,14 @@ def solve_auto(
     With a `target`, the only question is whether the dimension reaches it. `effort` caps the estimated seconds of work.
     If the answer is `optional`, a run that ends before there is one raises Expired.
     """
+    if poset.declared is not None:
+        # Splitting and the test for dimension 2 both rest on every unordered pair having to stay so.
+        piece = _Piece(poset, np.arange(poset.size), run, Deadline(poset.size, run, optional=optional))
+        report(piece.bounds)
+        piece.bounds.on_change = lambda: report(piece.bounds)
+        with contextlib.suppress(Expired):
+            _close_gap([piece], piece.bounds, run, target, effort)
+        return piece.bounds
     obvious = obvious_proof(poset)
     given = Bounds(obvious, np.array(poset.criterion_extensions())) if isinstance(poset, ParetoPoset) else None
     if given and given.closed:
@@ -82,7 +90,9 @@ def solve_auto(
         with watching(deadline):
             nodes = decompose(poset, deadline)
             solved = [_small_realizer(poset, node, deadline) for node in nodes]
-            pieces = {k: _Piece(poset, nodes[k], run, deadline) for k, small in enumerate(solved) if small is None}
+            pieces = {
+                k: _Piece(poset, nodes[k].elements, run, deadline) for k, small in enumerate(solved) if small is None
+            }
     except Expired:
         if given is None:
             raise

@@ -46,7 +46,7 @@ class Orientation(DimensionProof):
     name = "orientation"
 
     def check(self, problem: Poset) -> Finding:
-        return Finding.of(self.value == 3 and not len(self.pairs) and exceeds_two(problem))
+        return Finding.of(self.value == 3 and not len(self.pairs) and problem.declared is None and exceeds_two(problem))
 
     def describe(self) -> str:
         return "the exact test for two objectives fails"
@@ -57,6 +57,8 @@ class Searched(DimensionProof):
 
     def check(self, problem: Poset) -> Finding:
         """As many objectives as the width are always enough, so a larger bound is false whoever gave it."""
+        if problem.declared is not None:
+            problem = problem.restricted(np.unique(problem.declared)) if len(problem.declared) else Poset.chain(1)
         return Finding.TRUSTED if 1 <= self.value <= len(dilworth(problem).antichain) else Finding.FAILS
 
     def describe(self) -> str:
@@ -104,8 +106,10 @@ PROOFS: dict[str, type[DimensionProof]] = {
 
 def obvious_proof(poset: Poset) -> DimensionProof:
     """1 for a chain. Otherwise 2, since two incomparable elements must each come first somewhere."""
-    if poset.is_chain:
+    if poset.needs_one_objective:
         return Trivial(1)
+    if poset.declared is not None:
+        return Clique(2, np.array([poset.declared[0], poset.declared[0, ::-1]]))
     # Neighbours in the numbering are comparable only through an edge of their own.
     joined = poset.edges[np.diff(poset.edges, axis=1)[:, 0] == 1, 0]
     first = int(np.setdiff1d(np.arange(poset.size - 1), joined)[0])

@@ -10,6 +10,7 @@ import pandas as pd
 from prefopt.dimension.bounds import Bounds
 from prefopt.dimension.proofs import Clique
 from prefopt.errors import SolverError
+from prefopt.order.open_pairs import INCOMPARABLE, as_given, unknown_of
 from prefopt.order.preorder import Preorder, class_labels, quotient_of
 from prefopt.order.quotient import positions
 from prefopt.order.utilities import check_ranks, utility_record, utility_table
@@ -55,10 +56,11 @@ class DimensionResult(BoundedUtility):
     in two of the `witness` pairs, and that was checked. For "sat", the solver found that the `witness` pairs need
     `lower` extensions, and for "cases" it did so case by case, up to symmetry. For "fractional", the `witness` pairs
     have whole weights that fewer extensions cannot carry. "orientation" is the polynomial test for dimension 2.
-    "cpsat" and "milp" are a solver's word.
+    "cpsat" and "milp" are a solver's word. If `unknown` is "free", the utility may also order the open pairs.
     """
 
     witness: tuple[tuple[Hashable, Hashable], ...] = field(repr=False)
+    unknown: str = INCOMPARABLE
     # True if `lower` is an editable model's bound, which side constraints may have pushed above the order's dimension.
     _from_model: bool = field(default=False, init=False, repr=False)
 
@@ -70,7 +72,11 @@ class DimensionResult(BoundedUtility):
         return tuple(tuple(map(items.__getitem__, sorting.tolist())) for sorting in sortings)
 
     def _facts(self) -> Record:
-        return super()._facts() | {"witness": text_rows(self.witness), "width": self.order.width}
+        return super()._facts() | {
+            "unknown": self.unknown,
+            "witness": text_rows(self.witness),
+            "width": self.order.width,
+        }
 
 
 def checked_result(
@@ -98,5 +104,6 @@ def checked_result(
         seconds=seconds,
         witness=tuple(zip(*(class_labels(order, ends) for ends in proof.pairs.T), strict=True)),
         utility=utility_table(order, levels.T[quotient.class_of]),
-        order=order,
+        order=as_given(order),
+        unknown=unknown_of(order),
     )

@@ -21,8 +21,10 @@ from prefopt.dimension.upper.greedy import Heuristics
 from prefopt.dimension.upper.restarts import first_bounds
 from prefopt.errors import InputError
 from prefopt.methods import Method
-from prefopt.order.critical_pairs import CriticalPairs
-from prefopt.order.preorder import Preorder, quotient_of
+from prefopt.order.critical_pairs import CriticalPairs, extension
+from prefopt.order.open_pairs import assuming
+from prefopt.order.poset import Ints
+from prefopt.order.preorder import Preorder, class_labels, quotient_of
 from prefopt.order.utilities import check_utility
 from prefopt.status import Progress
 
@@ -32,6 +34,7 @@ def order_dimension(
     *,
     method: str = "auto",
     solver: Any = None,
+    unknown: str = "incomparable",
     time_limit: float | None = 60,
     threads: int | None = None,
     seed: int = 0,
@@ -40,13 +43,15 @@ def order_dimension(
     """The fewest objectives whose Pareto order is exactly this order (Drago, Mussi and Metelli 2025, Theorem 4.1).
 
     `auto`, `cpsat` and `milp` are exact, and give bounds at the time limit or on Ctrl-C. `greedy` and `width` are
-    heuristics. `solver` is for `milp`. Pairs that were never asked count as incomparable.
+    heuristics. `solver` is for `milp`. Pairs that are undecided or were never asked count as incomparable. With
+    `unknown="free"` the utility may order them as it likes, and must leave unordered only the pairs that were declared
+    incomparable.
 
     >>> result = order_dimension(Preorder.from_pairs([(a, b) for a in "ABC" for b in "abc" if a.lower() != b]))
     >>> result.status.value, result.upper, result.lower_source
     ('optimal', 3, 'clique')
     """
-    method = METHODS.for_solver(method, solver)
+    method, order = METHODS.for_solver(method, solver), assuming(order, unknown)
     require_progress(progress)
     chosen, poset = METHODS[method], quotient_of(order).poset
     with Run(time_limit, threads=threads, seed=seed, solver=solver) as run:
@@ -55,14 +60,12 @@ def order_dimension(
             if progress:
                 progress(Progress(bounds.lower, bounds.upper, run.elapsed))
 
-        if poset.is_chain:
+        if poset.needs_one_objective:
             bounds = Bounds(obvious_proof(poset), np.arange(poset.size)[None])
+        elif poset.declared is None:
+            bounds = _solve(order, chosen, run, report)
         else:
-            limits.MATRIX_CLASSES.require(poset.size, "This order is not total, and has")
-            if chosen.editable:
-                bounds = _solve_by_model(order, chosen, run, report)
-            else:
-                bounds = chosen.load()(poset, run, report)
+            bounds = _solve_declared(order, np.unique(poset.declared), chosen, run, report)
         # An exact method stops short only when its time is up. A heuristic can run its course with a gap left.
         finished = bounds.closed or not (chosen.exact or run.expired)
         result = checked_result(order, bounds, method, run.stopped(finished), 0.0)
@@ -74,6 +77,7 @@ def minimal_utility(
     *,
     method: str = "auto",
     solver: Any = None,
+    unknown: str = "incomparable",
     time_limit: float | None = 60,
     threads: int | None = None,
     seed: int = 0,
@@ -81,6 +85,7 @@ def minimal_utility(
 ) -> DimensionResult:
     """As `order_dimension`, by an exact method only. The utility is minimal if the status is `optimal`."""
     METHODS.exact.choose(method)
+    order = assuming(order, unknown)
     return order_dimension(
         order, method=method, solver=solver, time_limit=time_limit, threads=threads, seed=seed, progress=progress
     )
@@ -91,6 +96,7 @@ def dimension_model(
     *,
     method: str = "cpsat",
     objectives: int | None = None,
+    unknown: str = "incomparable",
     start: DimensionResult | None = None,
     break_symmetry: bool = False,
 ) -> DimensionModel:
@@ -104,6 +110,8 @@ def dimension_model(
         "cpsat" for a CP-SAT model, or "milp" for a Pyomo one.
     objectives
         The most components that it may use. The default is the width, which is enough without side constraints.
+    unknown
+        As for `order_dimension`.
     start
         A result for this order, to warm start from.
     break_symmetry
@@ -123,6 +131,7 @@ def dimension_model(
     """
     model_class = METHODS.editable.choose(method).load()
     objectives = None if objectives is None else whole("objectives", objectives, 1)
+    order = assuming(order, unknown)
     pairs = CriticalPairs(quotient_of(order).poset)
     if start is not None:
         if not isinstance(start, DimensionResult) or not check_utility(order, start.utility).compatible:
@@ -132,6 +141,22 @@ def dimension_model(
     formulation = model_class(order, pairs, objectives or max(order.width, start.upper if start else 1), Run())
     formulation._prepare(start, break_symmetry)
     return formulation
+
+
+def _solve(order: Preorder, method: Method, run: Run, report: Callable[[Bounds], object]) -> Bounds:
+    poset = quotient_of(order).poset
+    limits.MATRIX_CLASSES.require(poset.size, "This order is not total, and has")
+    return _solve_by_model(order, method, run, report) if method.editable else method.load()(poset, run, report)
+
+
+def _solve_declared(
+    order: Preorder, involved: Ints, method: Method, run: Run, report: Callable[[Bounds], object]
+) -> Bounds:
+    """Only the classes in some declared pair matter, and any extension of their order goes on to one of the whole."""
+    poset = quotient_of(order).poset
+    found = _solve(order.suborder(class_labels(order, involved)), method, run, report)
+    realizer = [extension(poset, np.column_stack([row[:-1], row[1:]])) for row in involved[found.realizer]]
+    return Bounds(dataclasses.replace(found.proof, pairs=involved[found.proof.pairs]), np.array(realizer))
 
 
 def _solve_by_model(order: Preorder, method: Method, run: Run, report: Callable[[Bounds], object]) -> Bounds:

@@ -2,23 +2,26 @@
 
 import math
 import numbers
+import operator
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import linalg, sparse
 from scipy.special import ndtri
 
-from prefopt.arguments import several, whole
-from prefopt.errors import InputError
+from prefopt.arguments import whole
+from prefopt.errors import InputError, listing
 from prefopt.limits import TABLE_ENTRIES
 from prefopt.mdp.features import Features
 from prefopt.mdp.trajectories import Trajectories
 from prefopt.order.poset import Floats, Ints
 
 _MOST = 10**6
+_COUNT = (np.bool_, numbers.Real)
 _ROW = "(first, second, wins, losses) or (first, second, wins, losses, ties)"
 
 
@@ -72,14 +75,55 @@ def of_trajectories(comparisons: Iterable[Sequence[Any]], states: int, actions: 
     return Comparisons(features, features.differences(*Trajectories.from_pairs(rows, features.shape)), wins, losses)
 
 
-def _counted(votes: Iterable[Sequence[Any]]) -> tuple[list[Sequence[Any]], Floats, Floats]:
-    """The rows, and their wins and losses with ties shared out."""
-    rows = list(several("The votes", votes, "a list of (first, second, wins, losses)"))
-    if not rows:
+def counted_rows(votes: Any) -> tuple[Any, Floats]:
+    """Each row's two sides, and its wins, losses and ties."""
+    rows: Any
+    sides: Any
+    if isinstance(votes, pd.DataFrame):
+        votes = _in_column_order(votes)
+    if isinstance(votes, np.ndarray) and votes.dtype.kind in "iuf" and votes.shape[1:] in ((4,), (5,)):
+        rows, sides, counts = votes, votes[:, :2], np.pad(votes[:, 2:].astype(float), ((0, 0), (0, 5 - votes.shape[1])))
+    else:
+        if isinstance(votes, str) or not np.iterable(votes):
+            raise InputError(f"The comparisons are a {type(votes).__name__}; give rows of {_ROW}.")
+        rows = list(votes)
+        counts = _counts(rows)
+        sides = [] if np.isnan(counts).any() else list(map(operator.itemgetter(0, 1), rows))
+    if not len(rows):
         raise InputError(f"There are no comparisons; give rows of {_ROW}.")
-    for number, row in enumerate(rows):
-        shaped = isinstance(row, Sequence | np.ndarray) and len(row) in (4, 5)
-        if not (shaped and all(isinstance(n, numbers.Real) and 0 <= float(n) < math.inf for n in row[2:])):
-            raise InputError(f"Row {number} is {row!r}; give {_ROW}, with counts of 0 or more.")
-    counts = np.array([(*row[2:], 0)[:3] for row in rows], dtype=float)
-    return rows, counts[:, 0] + counts[:, 2] / 2, counts[:, 1] + counts[:, 2] / 2
+    if not (sound := ((counts >= 0) & (counts < math.inf)).all(axis=1)).all():
+        number = int(sound.argmin())
+        raise InputError(f"Row {number} is {str(rows[number])[:200]}; give {_ROW}, with counts of 0 or more.")
+    return sides, counts
+
+
+def _counts(rows: list[Any]) -> Floats:
+    """Rows that are all alike are read a column at a time, which is several times faster."""
+    if set(map(type, rows)) <= {tuple, list} and (lengths := set(map(len, rows))) in ({4}, {5}):
+        columns = [list(map(operator.itemgetter(column), rows)) for column in range(2, lengths.pop())]
+        if all(issubclass(kind, _COUNT) for column in columns for kind in set(map(type, column))):
+            return np.pad(np.array(columns, dtype=float).T, ((0, 0), (0, 3 - len(columns))))
+    return np.array([_counts_in(row) for row in rows], dtype=float).reshape(-1, 3)
+
+
+def _counts_in(row: Any) -> Sequence[Any]:
+    """NaN for a row that is malformed."""
+    if isinstance(row, Sequence | np.ndarray) and len(row) in (4, 5):
+        counts = (row[2], row[3], row[4] if len(row) == 5 else 0)
+        if all(isinstance(count, _COUNT) for count in counts):
+            return counts
+    return (math.nan,) * 3
+
+
+def _in_column_order(table: pd.DataFrame) -> Any:
+    columns = ["first", "second", "wins", "losses", *(["ties"] if "ties" in table else [])]
+    if missing := [column for column in columns if column not in table]:
+        raise InputError(f"The comparisons have no column {listing(missing)}; name the columns {_ROW}.")
+    return table[columns].to_numpy()
+
+
+def _counted(votes: Iterable[Sequence[Any]]) -> tuple[Any, Floats, Floats]:
+    """The sides, and their wins and losses with ties shared out."""
+    sides, counts = counted_rows(votes)
+    sides = sides.tolist() if isinstance(sides, np.ndarray) else sides
+    return sides, counts[:, 0] + counts[:, 2] / 2, counts[:, 1] + counts[:, 2] / 2

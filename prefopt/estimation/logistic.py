@@ -1,5 +1,7 @@
 """Bradley-Terry likelihood: the log-odds of each comparison are linear in the parameters."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 from scipy.special import expit, log_expit
@@ -8,6 +10,9 @@ from prefopt.errors import SolverError
 from prefopt.mdp.features import gram
 from prefopt.order.poset import Floats
 
+# A sample of this many rows for each parameter gives the curvature to within about a tenth.
+_SAMPLE_ROWS, _LEAST_SAMPLE = 60, 4000
+
 
 def answer_variance(logit: Floats) -> Floats:
     """p(1−p), which is also the information in one answer about its log-odds."""
@@ -15,7 +20,7 @@ def answer_variance(logit: Floats) -> Floats:
 
 
 def newton_system(
-    matrix: sparse.csr_array, wins: Floats, losses: Floats, penalty: Floats, point: Floats
+    matrix: sparse.csr_array | Floats, wins: Floats, losses: Floats, penalty: Floats, point: Floats
 ) -> tuple[Floats, Floats]:
     """The slope and the curvature of the penalised log-likelihood."""
     logit = matrix @ point
@@ -27,7 +32,12 @@ def newton_system(
 
 
 def maximise_likelihood(
-    matrix: sparse.csr_array, wins: Floats, losses: Floats, penalty: Floats, start: Floats | None = None
+    matrix: sparse.csr_array | Floats,
+    wins: Floats,
+    losses: Floats,
+    penalty: Floats,
+    start: Floats | None = None,
+    check: Callable[[], object] = lambda: None,
 ) -> tuple[Floats, Floats]:
     """The x that maximises the log-likelihood less ½xᵀPx, and the inverse curvature there, by damped Newton steps.
 
@@ -40,7 +50,9 @@ def maximise_likelihood(
 
     point = np.zeros(matrix.shape[1]) if start is None else start
     value = loss(point)
-    for _ in range(200):
+    for turn in range(200):
+        if turn:
+            check()
         slope, curvature = newton_system(matrix, wins, losses, penalty, point)
         step = np.linalg.solve(curvature, slope)
         gain = float(slope @ step)
@@ -52,3 +64,47 @@ def maximise_likelihood(
             length /= 2
         point, value = point + length * step, trial
     raise SolverError("The Bradley-Terry fit did not converge in 200 Newton steps.")
+
+
+def posterior_mode(
+    matrix: sparse.csr_array | Floats,
+    wins: Floats,
+    losses: Floats,
+    penalty: Floats,
+    start: Floats | None = None,
+    check: Callable[[], object] = lambda: None,
+) -> Floats:
+    """The x of `maximise_likelihood`, faster on a long log.
+
+    There the curvature costs far more than the slope. So it is taken once, from a sample, and quasi-Newton steps in
+    the coordinates that it makes round do the rest.
+    """
+    stride = matrix.shape[0] // max(_SAMPLE_ROWS * matrix.shape[1], _LEAST_SAMPLE)
+    if stride < 3 or not matrix.shape[1]:
+        return maximise_likelihood(matrix, wins, losses, penalty, start, check)[0]
+    from scipy.optimize import minimize
+
+    rows = np.random.default_rng(0).choice(len(wins), len(wins) // stride, replace=False)
+    # A sample may have no maximum, or miss a rare feature, so it gets a weak penalty of its own.
+    ridge = np.diag(1e-3 * _column_scales(matrix[rows]) + 1e-9)
+    sample = matrix[rows], stride * wins[rows], stride * losses[rows]
+    centre, covariance = maximise_likelihood(*sample, penalty + ridge, start, check)
+    axes, answers = np.linalg.cholesky((covariance + covariance.T) / 2), wins + losses
+
+    def loss(step: Floats) -> tuple[float, Floats]:
+        check()
+        point = centre + axes @ step
+        logit, pull = matrix @ point, penalty @ point
+        value = point @ pull / 2 + losses @ logit - answers @ log_expit(logit)
+        return float(value), axes.T @ (pull - (wins - answers * expit(logit)) @ matrix)
+
+    options = {"gtol": 1e-4, "ftol": 0, "maxiter": 60}
+    found = minimize(loss, np.zeros(len(centre)), jac=True, method="L-BFGS-B", options=options)
+    if abs(found.jac).max() <= 1e-4:
+        return np.asarray(centre + axes @ found.x)
+    return maximise_likelihood(matrix, wins, losses, penalty, centre + axes @ found.x, check)[0]
+
+
+def _column_scales(matrix: sparse.csr_array | Floats) -> Floats:
+    """Each column's mean square."""
+    return np.asarray((matrix * matrix).sum(axis=0) / matrix.shape[0])

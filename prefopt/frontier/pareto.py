@@ -10,11 +10,10 @@ from prefopt.errors import InputError
 from prefopt.frontier.check import require_attained, require_frontier
 from prefopt.frontier.planner import Best, Planner, leaf_values
 from prefopt.frontier.result import Frontier
-from prefopt.mdp.dynamics import reward_shape
 from prefopt.mdp.instance import Instance, subject_of
 from prefopt.mdp.model import MDP
 from prefopt.mdp.policy import Policy
-from prefopt.mdp.reward import Reward
+from prefopt.mdp.reward import expected_reward
 from prefopt.mdp.unroll import state_graph
 
 
@@ -43,7 +42,7 @@ def _planner(problem: MDP | Instance, objectives: Any) -> tuple[Planner, Any]:
     """And what to add to its values, which for an instance are counted from the least."""
     origin: Any = 0
     if isinstance(problem, MDP):
-        reward, graph = Reward.of(objectives, reward_shape(problem)), state_graph(problem)
+        reward, graph = expected_reward(problem, objectives), state_graph(problem)
         planner = Planner(graph, np.zeros((len(graph.leaves), reward.objectives)), reward)
     else:
         values = leaf_values(problem, objectives)

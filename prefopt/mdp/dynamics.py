@@ -1,10 +1,11 @@
 """The data of a finite-horizon MDP, checked: what the passes over an MDP read. `model.py` adds what users ask of it."""
 
+import copy
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from prefopt import limits
 from prefopt.arguments import require_present, several, whole
@@ -20,6 +21,11 @@ _QUICK_STAGES = 1000
 
 class Dynamics:
     """States, actions, a horizon and transitions, as `MDP` describes them."""
+
+    # Whether a trajectory that the horizon ends includes the state in which it is left. See `with_last_state`.
+    _keeps_last_state = False
+    # The environment's reward array, if averaging it over next states lost something. `from_gymnasium` sets it.
+    _averaged_reward: Any = None
 
     def __init__(
         self,
@@ -83,6 +89,24 @@ class Dynamics:
         return place
 
 
+SomeDynamics = TypeVar("SomeDynamics", bound=Dynamics)
+
+
+def require_mdp(mdp: SomeDynamics) -> SomeDynamics:
+    if not isinstance(mdp, Dynamics):
+        raise InputError(f"Expected an MDP, not a {type(mdp).__name__}. From from_gymnasium's answer, take .mdp.")
+    return mdp
+
+
+def with_last_state(mdp: SomeDynamics) -> SomeDynamics:
+    """The same MDP, in which every trajectory ends with (state,). A reward on transitions can tell those apart."""
+    twin = copy.copy(mdp)
+    twin._keeps_last_state = True
+    # The count of trajectories is worked out again when it is needed.
+    vars(twin).pop("_count", None)
+    return twin
+
+
 def reward_shape(mdp: Dynamics) -> tuple[int, int, int]:
     return mdp.horizon, len(mdp.states), len(mdp.actions)
 
@@ -90,7 +114,7 @@ def reward_shape(mdp: Dynamics) -> tuple[int, int, int]:
 def branches(mdp: Dynamics, stage: int, state: Hashable, action: Hashable) -> Distribution:
     """The ways a trajectory goes on: next states, with all that are not terminal as one at the last stage."""
     following = mdp.next_states(stage, state, action)
-    if stage < mdp.horizon:
+    if stage < mdp.horizon or mdp._keeps_last_state:
         return following
     endings = {target: mass for target, mass in following.items() if target in mdp.terminal}
     if len(endings) < len(following):

@@ -1,12 +1,15 @@
 """From trajectories to a matrix. Every reward here is linear: returns = matrix @ weights."""
 
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from prefopt.mdp.reward import Reward
+from prefopt.mdp.probability import Number, to_fraction
+from prefopt.mdp.reward import Names, Reward, on_transitions
 from prefopt.mdp.trajectories import ENDED, Trajectories
 from prefopt.order.poset import Floats, Ints
 
@@ -17,6 +20,9 @@ _ROWS_AT_ONCE = 2000
 class Features:
     """The visits to each entry of a reward table. Cell c of stage h is column h·SA + c, or c if `stationary`.
 
+    With `next_state`, each such column is split into one for every next state. A visit at stage h, from 0, counts
+    `discount` to the power h.
+
     >>> twice = Trajectories.from_array([[(0, 1), (0, 1)]], 1)
     >>> Features(1, 2, 2).matrix(twice).toarray(), Features(1, 2, 2, stationary=True).matrix(twice).toarray()
     (array([[0., 1., 0., 1.]]), array([[0., 2.]]))
@@ -26,6 +32,8 @@ class Features:
     actions: int
     horizon: int
     stationary: bool = False
+    next_state: bool = False
+    discount: Number = Fraction(1)
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -42,7 +50,7 @@ class Features:
 
     @property
     def size(self) -> int:
-        return self.stages * self.cells
+        return self.stages * self.cells * (self.states if self.next_state else 1)
 
     @property
     def parameters(self) -> int:
@@ -54,12 +62,52 @@ class Features:
         if self.stationary:
             return cells
         # A million trajectories come as 32-bit cells, and stay so.
-        offsets: Any = np.arange(0, self.size, self.cells, dtype=np.result_type(cells, np.int32))
+        offsets: Any = np.arange(0, self.horizon * self.cells, self.cells, dtype=np.result_type(cells, np.int32))
         return cells + offsets
 
     def matrix(self, trajectories: Trajectories) -> sparse.csr_array:
         """A row for each trajectory."""
-        return self._rows(self.entries(trajectories.cells), trajectories.cells != ENDED)
+        if self.discount == 1 and not self.next_state:
+            return self._rows(self.entries(trajectories.cells), trajectories.cells != ENDED)
+        rows, columns, amounts = map(np.concatenate, zip(*self._visits(trajectories, exact=False), strict=True))
+        return sparse.csr_array((amounts, (rows, columns)), shape=(len(trajectories), self.size))
+
+    def exact_matrix(self, trajectories: Trajectories, entries: Ints) -> np.ndarray:
+        """In fractions and dense, on an increasing array of columns that holds all that these trajectories visit."""
+        matrix = np.zeros((len(trajectories), len(entries)), dtype=object)
+        for rows, columns, amounts in self._visits(trajectories, exact=True):
+            matrix[rows, np.searchsorted(entries, columns)] += amounts
+        return matrix
+
+    def places(self, entries: Ints) -> Ints:
+        """Each column's stage, state, action and, with `next_state`, next state."""
+        shape = (self.stages, self.states, self.actions, self.states)
+        return np.column_stack(np.unravel_index(entries, shape if self.next_state else shape[:3]))
+
+    def labels(self, entries: Ints, names: Names) -> list[tuple[Hashable, ...]]:
+        """As `places`, by name. Stages count from 1, and a stationary reward has none."""
+        states, actions = names
+        return [
+            (*([] if self.stationary else [stage + 1]), states[state], actions[action], *(states[s] for s in following))
+            for stage, state, action, *following in self.places(entries).tolist()
+        ]
+
+    @property
+    def label_names(self) -> list[str]:
+        names = ["stage", "state", "action", "next_state"]
+        return names[int(self.stationary) : 3 + self.next_state]
+
+    def _visits(self, trajectories: Trajectories, *, exact: bool) -> Iterator[tuple[Ints, Ints, np.ndarray]]:
+        """Stage by stage: trajectories, columns, and how much each of those visits counts."""
+        discount = to_fraction(self.discount) if exact else float(self.discount)
+        for stage, entries in enumerate(self.entries(trajectories.cells).T):
+            if self.next_state:
+                rows, following, shares = trajectories.arrivals(stage)
+                columns = entries[rows].astype(np.int64) * self.states + following
+            else:
+                rows = np.flatnonzero(trajectories.cells[:, stage] != ENDED)
+                columns, shares = entries[rows], np.ones(len(rows), dtype=np.int64)
+            yield rows, columns, shares.astype(object if exact else float) * discount**stage
 
     def differences(self, first: Trajectories, second: Trajectories) -> sparse.csr_array:
         """A row for each comparison: the first trajectory's less the second's."""
@@ -68,9 +116,18 @@ class Features:
         columns = np.hstack([self.entries(first.cells), self.entries(second.cells)])
         return self._rows(columns, counted, np.repeat([1.0, -1.0], self.horizon))
 
-    def reward(self, weights: np.ndarray) -> Reward:
-        """From a row for each column of the matrix, with an entry for each objective."""
-        return Reward(weights.reshape(self.stages, self.states, self.actions, -1), self.horizon, self.stationary)
+    def reward(self, weights: np.ndarray, entries: Ints | None = None, names: Names | None = None) -> Reward:
+        """From a row for each column of the matrix, or for each of `entries`, with a value for each objective."""
+        shape, targets = (self.stages, self.states, self.actions), None
+        if self.next_state:
+            places = self.places(np.arange(self.size) if entries is None else entries)
+            weights, targets = on_transitions(places, weights, shape)
+        elif entries is not None:
+            table = np.zeros((self.size, weights.shape[1]), dtype=weights.dtype)
+            table[entries] = weights
+            weights = table
+        table = weights if self.next_state else weights.reshape(*shape, -1)
+        return Reward(table, self.horizon, self.stationary, discount=self.discount, targets=targets, names=names)
 
     def centred(self, weights: Floats) -> Floats:
         """One objective's weights in shape (stages, S, A), each stage with mean 0."""
@@ -98,9 +155,30 @@ class Features:
         return matrix
 
 
-def gram(matrix: sparse.csr_array, weights: Floats | None = None) -> Floats:
+def used_columns(matrix: sparse.csr_array) -> tuple[Ints, sparse.csr_array]:
+    """The columns that hold anything, and the matrix of just those."""
+    if matrix.shape[1] <= matrix.nnz:
+        seen = np.bincount(matrix.indices, minlength=matrix.shape[1]) > 0
+        used, columns = np.flatnonzero(seen), (np.cumsum(seen, dtype=np.int32) - 1)[matrix.indices]
+    else:
+        used, columns = np.unique(matrix.indices, return_inverse=True)
+    starts = matrix.indptr.astype(np.int32 if matrix.nnz < 2**31 else np.int64, copy=False)
+    return used, sparse.csr_array(
+        (matrix.data, columns.astype(starts.dtype, copy=False), starts), (matrix.shape[0], len(used))
+    )
+
+
+def gram(matrix: sparse.csr_array | Floats, weights: Floats | None = None) -> Floats:
     """XᵀWX, dense."""
     rows, columns = matrix.shape
+    if isinstance(matrix, np.ndarray):
+        total = np.zeros((columns, columns))
+        for start in range(0, rows, _ROWS_AT_ONCE):
+            block = matrix[start : start + _ROWS_AT_ONCE]
+            if weights is not None:
+                block = block * np.sqrt(weights[start : start + _ROWS_AT_ONCE, None])
+            total += block.T @ block
+        return total
     # Long trajectories fill the rows, and a sparse product of full rows is many times slower than a dense one.
     # Without weights the dense product is symmetric and takes half the work, so it pays sooner.
     if weights is None and 20 * matrix.nnz < rows * columns:

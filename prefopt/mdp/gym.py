@@ -1,56 +1,203 @@
-"""Gymnasium's tabular environments as MDPs. Only the environment object is touched, so nothing is imported here."""
+"""Gymnasium's tabular environments as MDPs."""
 
+import warnings
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from prefopt.errors import InputError
+from prefopt.errors import InputError, PrefoptWarning
 from prefopt.mdp.model import MDP
-from prefopt.mdp.probability import Number, exactly
+from prefopt.mdp.probability import Number, exactly, require_total
+from prefopt.mdp.reward import Reward
+
+# Wrappers that take part in `step` or `reset`, but only watch.
+_WATCHERS = {"OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "Autoreset"}
+_WATCHERS |= {"RenderCollection", "RecordVideo", "HumanRendering", "AddRenderObservation"}
+_FLOAT32_ROUNDING = 1e-6
+# For each (state, action, next state), the chance of each reward.
+Gains = dict[tuple[Any, Any, Any], dict[float, float]]
 
 
-class Environment(NamedTuple):
-    """An environment's dynamics, and its own expected reward as an array (S, A)."""
-
+class _Pair(NamedTuple):
     mdp: MDP
     reward: np.ndarray
 
 
-def from_gymnasium(env: Any, horizon: int | None = None) -> Environment:
-    """From an environment with a transition table `P`, such as FrozenLake, CliffWalking or Taxi.
+class Environment(_Pair):
+    """An environment's dynamics and its reward. It unpacks as (mdp, reward).
 
-    States and actions are its integers. Probabilities such as 1/3 become exact. The horizon defaults to its step limit.
+    `reward` is an array (S, A), averaged over next states. That is right for planning, and `transition_reward` is right
+    for single episodes too.
+    """
+
+    _gains: Gains
+
+    @cached_property
+    def transition_reward(self) -> Reward:
+        if uncertain := [move for move, gains in self._gains.items() if len(gains) > 1]:
+            warnings.warn(
+                f"The move {uncertain[0]} can pay any of {sorted(self._gains[uncertain[0]])}, so transition_reward "
+                "holds their mean. Expected returns are right. To compare episodes, split its next state in two.",
+                PrefoptWarning,
+                stacklevel=3,
+            )
+        return Reward.from_function(self.mdp, lambda *move: _mean(self._gains[move]))
+
+
+@dataclass
+class _Wrapping:
+    """What an environment's wrappers do, each list from the outermost inwards."""
+
+    actions: list[Callable[[Any], Any]] = field(default_factory=list)
+    rewards: list[Callable[[Any], Any]] = field(default_factory=list)
+    step_limits: list[int] = field(default_factory=list)
+
+    def action(self, action: Any) -> Any:
+        for transform in self.actions:
+            action = transform(action)
+        return action
+
+    def reward(self, gain: Any) -> float:
+        for transform in reversed(self.rewards):
+            gain = transform(gain)
+        return float(gain)
+
+
+def from_gymnasium(env: Any, horizon: int | None = None) -> Environment:
+    """An MDP and its reward, from an environment with a transition table `P`, such as FrozenLake, CliffWalking or Taxi.
+
+    Parameters
+    ----------
+    env
+        The wrappers `TransformReward`, `ClipReward` and `TransformAction` are applied. Any other that may change a
+        step is refused. Wrappers of observations are passed over, so states are the unwrapped environment's integers.
+    horizon
+        By default, the shortest of its time limits.
+
+    Returns
+    -------
+    Environment
+        With `mdp`, `reward` and `transition_reward`. Probabilities such as 1/3 become exact.
+
+    Examples
+    --------
+    >>> import gymnasium
+    >>> lake = from_gymnasium(gymnasium.make("FrozenLake-v1"))
+    >>> round(lake.mdp.best_policy(lake.transition_reward).value, 4)
+    0.7442
     """
     core = getattr(env, "unwrapped", env)
     if not (hasattr(core, "P") and hasattr(core, "initial_state_distrib")):
         raise InputError(f"{core} is not tabular: it has no P and initial_state_distrib. Build an MDP by hand.")
     if getattr(core, "fickle_passenger", False):
         raise InputError("A fickle passenger's changes of mind are not in Taxi's table. Set fickle_passenger=False.")
-    if horizon is None and (horizon := getattr(getattr(env, "spec", None), "max_episode_steps", None)) is None:
-        raise InputError(f"{core} has no step limit of its own. Give a horizon.")
-    states, actions = range(len(core.P)), range(len(core.P[0]))
-    initial = exactly({state: float(mass) for state, mass in enumerate(core.initial_state_distrib) if mass})
+    wrapping = _wrapping(env, core)
+    if horizon is None:
+        registered = getattr(getattr(env, "spec", None), "max_episode_steps", None)
+        if (horizon := min(wrapping.step_limits, default=registered)) is None:
+            raise InputError(f"{core} has no step limit of its own. Give a horizon.")
+    states = _indices(core.P)
+    actions = _discrete(env.action_space) if wrapping.actions else _indices(core.P[states[0]])
+    starts = np.asarray(core.initial_state_distrib, dtype=float)
+    if starts.shape != (len(states),):
+        raise InputError(f"initial_state_distrib has shape {starts.shape}. Give a chance for each of P's states.")
+    initial = _exact({state: mass for state, mass in zip(states, starts.tolist(), strict=True) if mass}, "At the start")
+    transitions, gains, terminal = _explore(core, wrapping, [state for state in states if state in initial], actions)
+    mdp = MDP(states, actions, horizon, initial=initial, transitions=transitions, terminal=terminal)
+    reward = np.zeros((len(states), len(actions)))
+    paid: dict[Any, set[Any]] = defaultdict(set)
+    for (state, action, _), chances in gains.items():
+        reward[mdp.state_index[state], mdp.action_index[action]] += sum(gain * p for gain, p in chances.items())
+        paid[state, action].update(chances)
+    if any(len(values) > 1 for values in paid.values()):
+        mdp._averaged_reward = reward.copy()
+    found = Environment(mdp, reward)
+    found._gains = gains
+    return found
 
-    transitions, reward = {}, np.zeros((len(states), len(actions)))
-    ends: dict[Hashable, bool] = dict.fromkeys(initial, False)
-    live = [state for state in states if state in initial]
-    # The table has rows for terminal states, not always absorbing, so only what live states reach is believed.
+
+def _explore(core: Any, wrapping: _Wrapping, live: list[int], actions: list[int]) -> tuple[Any, Gains, list[Hashable]]:
+    """The table has rows for terminal states, not always absorbing, so only what live states reach is believed."""
+    transitions: dict[tuple[int, int], Any] = {}
+    gains: Gains = {}
+    ends: dict[Hashable, bool] = dict.fromkeys(live, False)
     for state in live:
         for action in actions:
             following: dict[Hashable, Number] = defaultdict(float)
-            for chance, target, gain, terminated in core.P[state][action]:
-                if not chance:
-                    continue
+            for chance, target, gain, terminated in _outcomes(core, state, wrapping.action(action)):
                 if int(target) not in ends and not terminated:
                     live.append(int(target))
                 if ends.setdefault(int(target), bool(terminated)) != terminated:
                     raise InputError(f"State {target} ends the episode only sometimes. Split it into two states.")
                 following[int(target)] += float(chance)
-                reward[state, action] += chance * gain
-            transitions[state, action] = exactly(following)
-    terminal = [state for state, terminated in ends.items() if terminated]
-    return Environment(
-        MDP(states, actions, horizon, initial=initial, transitions=transitions, terminal=terminal), reward
+                gains.setdefault((state, action, int(target)), defaultdict(float))[wrapping.reward(gain)] += chance
+            transitions[state, action] = _exact(following, f"In P[{state}][{action}]")
+    return transitions, gains, [state for state, terminated in ends.items() if terminated]
+
+
+def _outcomes(core: Any, state: int, action: Any) -> list[Any]:
+    try:
+        outcomes = core.P[state][action]
+    except (LookupError, TypeError):
+        raise InputError(f"P has no entry for state {state} and action {action!r}. Add one.") from None
+    if any(len(outcome) != 4 or np.ndim(outcome[2]) or not outcome[0] >= 0 for outcome in outcomes):
+        raise InputError(
+            f"P[{state}][{action}] is {outcomes!r}. List (chance, next state, reward, terminated), one reward each."
+        )
+    return [outcome for outcome in outcomes if outcome[0]]
+
+
+def _wrapping(env: Any, core: Any) -> _Wrapping:
+    found = _Wrapping()
+    if env is core:
+        return found
+    import gymnasium as gym
+
+    while env is not core:
+        kind = type(env)
+        if kind in (gym.wrappers.TransformReward, gym.wrappers.ClipReward):
+            found.rewards.append(env.reward)
+        elif kind is gym.wrappers.TransformAction:
+            found.actions.append(env.action)
+        elif kind.step is gym.wrappers.TimeLimit.step:
+            found.step_limits.append(env._max_episode_steps)
+        elif not _only_watches(kind):
+            raise InputError(
+                f"The wrapper {kind.__name__} may change rewards or moves in a way that the table P does not show. "
+                "Express it as TransformReward or TransformAction, or give the environment without it."
+            )
+        env = env.env
+    return found
+
+
+def _only_watches(kind: Any) -> bool:
+    import gymnasium as gym
+
+    if kind.__module__.startswith("gymnasium.") and kind.__name__ in _WATCHERS:
+        return True
+    return any(kind.step is base.step and kind.reset is base.reset for base in (gym.Wrapper, gym.ObservationWrapper))
+
+
+def _indices(table: Any) -> list[int]:
+    return sorted(map(int, table)) if hasattr(table, "keys") else list(range(len(table)))
+
+
+def _discrete(space: Any) -> list[int]:
+    if not hasattr(space, "start") or np.ndim(space.start):
+        raise InputError(f"The actions are {space}. Give TransformAction a Discrete space.")
+    return list(range(int(space.start), int(space.start + space.n)))
+
+
+def _exact(masses: dict[Any, Any], place: str) -> dict[Hashable, Any]:
+    require_total(float(sum(masses.values())), place, _FLOAT32_ROUNDING)
+    return exactly(masses)
+
+
+def _mean(chances: dict[float, float]) -> float:
+    return (
+        next(iter(chances)) if len(chances) == 1 else float(np.average(list(chances), weights=list(chances.values())))
     )

@@ -11,13 +11,13 @@ import pandas as pd
 
 from prefopt.checkpoints import paced
 from prefopt.errors import InputError, PrefoptWarning, listing
-from prefopt.mdp.dynamics import reward_shape
+from prefopt.mdp.dynamics import require_mdp, with_last_state
 from prefopt.mdp.model import MDP
 from prefopt.mdp.planning import Plan, as_values, best_plan
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.preferences import NamedTrajectories, Outcomes, Subject, subject_from
 from prefopt.mdp.probability import Distribution, Number, as_mapping, require_known
-from prefopt.mdp.reward import Reward
+from prefopt.mdp.reward import Reward, reward_on
 from prefopt.mdp.steps import Trajectory
 from prefopt.mdp.trajectories import Trajectories
 from prefopt.mdp.utilities import by_name, utility_rows, value_of
@@ -39,6 +39,9 @@ class Instance:
 
     The order's items are the names in `trajectories` ({name: steps}) or in `outcomes` ({name: final states}). A named
     trajectory that cannot occur takes part in the closure, and is then dropped with a warning.
+
+    `features` is a function of (state, action, next_state), or a `Reward`, with a value for each feature. Rewards that
+    are fitted to the instance are then weighted sums of those.
     """
 
     def __init__(
@@ -49,11 +52,12 @@ class Instance:
         trajectories: Mapping[Any, Any] | None = None,
         outcomes: Mapping[Any, Any] | None = None,
         policies: Policies = None,
+        features: Any = None,
     ) -> None:
         if trajectories is None and outcomes is None:
             raise InputError("Say what the order's items are, with trajectories= or outcomes=.")
         quotient_of(order)
-        self._begin(mdp, policies)
+        self._begin(mdp, policies, features)
         self._adopt(subject_from(mdp, trajectories, outcomes), order)
 
     @classmethod
@@ -65,23 +69,28 @@ class Instance:
         trajectories: Mapping[Any, Any] | None = None,
         outcomes: Mapping[Any, Any] | None = None,
         policies: Policies = None,
+        features: Any = None,
     ) -> "Instance":
         """The Pareto order of a utility: numbers or vectors by name, a DataFrame, or a function of a trajectory.
 
         With neither `trajectories` nor `outcomes`, the items are all feasible trajectories, under their reserved keys.
         """
         instance = cls.__new__(cls)
-        instance._begin(mdp, policies)
+        instance._begin(mdp, policies, features)
         instance._score(subject_from(mdp, trajectories, outcomes), utility)
         return instance
 
     @classmethod
-    def from_reward(cls, mdp: MDP, reward: Any, *, policies: Policies = None) -> "Instance":
-        """The Pareto order of the returns of a reward (S, A), (H, S, A) or (H, S, A, m). It is built on first use."""
+    def from_reward(cls, mdp: MDP, reward: Any, *, policies: Policies = None, features: Any = None) -> "Instance":
+        """The Pareto order of the returns of a `Reward`, or of an array (S, A), (H, S, A) or (H, S, A, m).
+
+        The order is built on first use. If the reward depends on the next state, every trajectory includes its last.
+        """
         instance = cls.__new__(cls)
-        instance._begin(mdp, policies)
-        instance._reward = Reward.of(reward, reward_shape(mdp))
-        instance.reward = instance._reward.array
+        instance._begin(mdp, policies, features)
+        instance._reward = reward = reward_on(mdp, reward)
+        instance.reward = reward.array if reward.targets is None else reward
+        _warn_if_averaged(mdp, reward)
         return instance
 
     @cached_property
@@ -142,11 +151,10 @@ class Instance:
     def __repr__(self) -> str:
         return f"<Instance on {self.mdp!r} with the policies {list(self.policies)}>"
 
-    def _begin(self, mdp: MDP, policies: Policies) -> None:
-        if not isinstance(mdp, MDP):
-            raise InputError(f"Expected an MDP, not a {type(mdp).__name__}. From from_gymnasium's answer, take .mdp.")
-        self.mdp, self.policies = mdp, dict(as_mapping(policies, "policies", "{name: Policy}"))
-        self.reward: np.ndarray | None = None
+    def _begin(self, mdp: MDP, policies: Policies, features: Any = None) -> None:
+        self.mdp, self.policies = require_mdp(mdp), dict(as_mapping(policies, "policies", "{name: Policy}"))
+        self.features = None if features is None else _features_on(mdp, features)
+        self.reward: Any = None
         self._reward: Reward | None = None
         self._utility: pd.DataFrame | None = None
         self._subject: Subject | None = None
@@ -190,19 +198,22 @@ def require_instance(instance: Instance) -> None:
 def subject_of(instance: Instance) -> Subject:
     require_instance(instance)
     if instance._subject is None:
-        subject = NamedTrajectories(instance.mdp, None)
-        assert instance._reward is not None
-        returns = instance._reward.exact_returns(Trajectories.from_steps(instance.mdp, list(subject.name_of)))
+        reward = instance._reward
+        assert reward is not None
+        on_transitions = reward.targets is not None
+        subject = NamedTrajectories(with_last_state(instance.mdp) if on_transitions else instance.mdp, None)
+        listed = Trajectories.from_steps(instance.mdp, list(subject.name_of), next_state=on_transitions)
+        returns = reward.exact_returns(listed)
         instance._score(subject, dict(zip(subject.names, returns, strict=True)))
     assert instance._subject is not None
     return instance._subject
 
 
-def named_trajectories(instance: Instance) -> Trajectories:
+def named_trajectories(instance: Instance, *, next_state: bool = False) -> Trajectories:
     """In the order of `order.items`."""
     if (named := instance.trajectories) is None:
         raise InputError(OVER_OUTCOMES)
-    return Trajectories.from_steps(instance.mdp, list(named.values()))
+    return Trajectories.from_steps(instance.mdp, list(named.values()), next_state=next_state)
 
 
 def stated_order(instance: Instance) -> Preorder:
@@ -228,3 +239,25 @@ def policy_of(instance: Instance, policy: str | Policy) -> Policy:
 def unnamed_mass(instance: Instance, distribution: Distribution) -> Number:
     """`Instance.distribution` lists the named items first."""
     return sum(paced(list(distribution.values())[len(instance.order) :]), Fraction(0))
+
+
+def _features_on(mdp: MDP, features: Any) -> Reward:
+    plain_function = callable(features) and not isinstance(features, Reward)
+    return Reward.from_function(mdp, features) if plain_function else reward_on(mdp, features)
+
+
+def _warn_if_averaged(mdp: MDP, reward: Reward) -> None:
+    """Scaling or shifting the environment's array, or stacking it with others, does not make it right."""
+    if mdp._averaged_reward is None or reward.targets is not None:
+        return
+    averaged = np.column_stack([mdp._averaged_reward.ravel(), np.ones(mdp._averaged_reward.size)])
+    for values in reward.table[0].reshape(len(averaged), -1).astype(float).T:
+        rest = values - averaged @ np.linalg.lstsq(averaged, values)[0]
+        if np.array_equal(values, averaged[:, 0]) or abs(rest).max() < 1e-9 * np.ptp(values):
+            warnings.warn(
+                "This reward is the environment's, averaged over next states, so it can rank single episodes wrongly. "
+                "Use from_gymnasium(...).transition_reward.",
+                PrefoptWarning,
+                stacklevel=3,
+            )
+            return

@@ -1,6 +1,7 @@
 """The finite-horizon MDP without rewards."""
 
 from collections.abc import Iterable
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,11 @@ import numpy as np
 from prefopt.errors import InputError, counted
 from prefopt.mdp import walks
 from prefopt.mdp.arrays import nonzero_transitions
-from prefopt.mdp.dynamics import Dynamics, reward_shape
+from prefopt.mdp.dynamics import Dynamics
 from prefopt.mdp.planning import Plan, best_plan
 from prefopt.mdp.policy import Policy
-from prefopt.mdp.probability import Distribution, Number, rectangular
-from prefopt.mdp.reward import Reward
+from prefopt.mdp.probability import Distribution, Number, as_discount, is_exact, rectangular
+from prefopt.mdp.reward import expected_reward
 from prefopt.mdp.steps import Trajectory
 from prefopt.mdp.unroll import state_graph
 
@@ -65,8 +66,11 @@ class MDP(Dynamics):
         return walks.occupancy(self, policy)[1]
 
     def expected_return(self, policy: Policy, reward: Any) -> Any:
-        """For a reward (S, A) or (H, S, A), a number. For a reward (H, S, A, m), one for each objective."""
-        reward = Reward.of(reward, reward_shape(self))
+        """For a reward (S, A) or (H, S, A), a number. For a reward (H, S, A, m), one for each objective.
+
+        Here and in `best_policy`, the reward may also be a `Reward`, or a result that holds a fitted or estimated one.
+        """
+        reward = expected_reward(self, reward)
         table = reward.array
         total = np.zeros(reward.objectives, dtype=table.dtype)
         for (stage, state, action), mass in walks.occupancy(self, policy)[0].items():
@@ -74,9 +78,39 @@ class MDP(Dynamics):
             total += weight * table[stage - 1, self.state_index[state], self.action_index[action]]
         return total[0] if reward.scalar else total
 
+    def visits(self, policy: Policy, *, discount: Any = 1) -> np.ndarray:
+        """How often the policy is expected to take each action in each state.
+
+        These are a policy's features: its expected return under a stationary reward r is `(visits * r).sum()`.
+
+        Parameters
+        ----------
+        policy
+            It may depend on the stage or the history.
+        discount
+            A visit at stage h counts `discount ** (h - 1)`.
+
+        Returns
+        -------
+        ndarray
+            Of shape (S, A). It holds fractions, unless the MDP, the policy or the discount has a float.
+
+        Examples
+        --------
+        >>> mdp = MDP(["here"], ["rest", "work"], 3, initial={"here": 1}, transitions={
+        ...     ("here", "rest"): {"here": 1}, ("here", "work"): {"here": 1}})
+        >>> mdp.visits(Policy({"here": "work"}), discount="1/2").tolist()
+        [[Fraction(0, 1), Fraction(7, 4)]]
+        """
+        discount = as_discount(discount)
+        table = np.full((len(self.states), len(self.actions)), Fraction(0), dtype=object)
+        for (stage, state, action), mass in walks.occupancy(self, policy)[0].items():
+            table[self.state_index[state], self.action_index[action]] += mass * discount ** (stage - 1)
+        return table if is_exact(table.flat) else table.astype(float)
+
     def best_policy(self, reward: Any) -> Plan:
         """A deterministic Markov policy of the highest expected return, and that return, by backward induction."""
-        table, graph = Reward.of(reward, reward_shape(self)).single(), state_graph(self)
+        table, graph = expected_reward(self, reward).single(), state_graph(self)
         nothing = np.zeros(len(graph.leaves), dtype=object if table.dtype == object else float)
         return best_plan(graph, nothing, graph.at_nodes(table))
 

@@ -2,17 +2,18 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from prefopt.checkpoints import paced
 from prefopt.errors import InputError, listing
+from prefopt.mdp.dynamics import with_last_state
 from prefopt.mdp.graph import DecisionGraph
 from prefopt.mdp.model import MDP
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import Number, as_mapping, exactly, require_known
-from prefopt.mdp.steps import RESERVED, Trajectory, canonical_key, checked_trajectory, is_feasible
+from prefopt.mdp.steps import RESERVED, Trajectory, canonical_key, checked_trajectory, from_transitions, is_feasible
 from prefopt.mdp.unroll import history_tree, state_graph
 from prefopt.order.preorder import Preorder
 
@@ -69,6 +70,8 @@ class Subject(ABC):
         twin.mdp = MDP(
             mdp.states, mdp.actions, mdp.horizon, initial=exactly(mdp.initial), transitions=moves, terminal=mdp.terminal
         )
+        if mdp._keeps_last_state:
+            twin.mdp = with_last_state(twin.mdp)
         return twin
 
     def _claim(self, name: Hashable, leaf: Any, clash: str) -> None:
@@ -84,7 +87,11 @@ class NamedTrajectories(Subject):
     def __init__(self, mdp: MDP, named: Mapping[Any, Any] | None) -> None:
         """With no names given, every feasible trajectory goes by its reserved key."""
         self.name_of, self.impossible = {}, []
-        if named is None:
+        if named is not None:
+            named = {name: from_transitions(steps, f"The trajectory {name!r}") for name, steps in named.items()}
+            if any(_is_left_in_a_state(mdp, steps) for steps in named.values()):
+                mdp = with_last_state(mdp)
+        else:
             self.name_of = {trajectory: canonical_key(trajectory) for trajectory in paced(mdp.trajectories())}
         for name, steps in (named or {}).items():
             trajectory = checked_trajectory(mdp, steps, f"The trajectory {name!r}")
@@ -138,6 +145,13 @@ class Outcomes(Subject):
 
     def reserved_key(self, leaf: Any) -> str:
         return canonical_key(((leaf,),))
+
+
+def _is_left_in_a_state(mdp: MDP, steps: Any) -> bool:
+    """Whether the horizon ends these steps, and they say in which state. A malformed trajectory is refused later."""
+    if not isinstance(steps, Sequence) or len(steps) != mdp.horizon + 1:
+        return False
+    return isinstance(steps[-1], Sequence) and len(steps[-1]) == 1 and steps[-1][0] not in tuple(mdp.terminal)
 
 
 def subject_from(mdp: MDP, trajectories: Mapping[Any, Any] | None, outcomes: Mapping[Any, Any] | None) -> Subject:

@@ -35,6 +35,20 @@ def as_number(value: Any, place: str) -> Number:
     raise InputError(f'{place}: {str(value)[:40]!r} is not a finite number. Write it as 0.25 or "1/4".')
 
 
+def as_vector(values: Any, place: str) -> list[Number]:
+    """One number or a flat sequence of them. True and False count as 1 and 0."""
+    flat = np.ravel(np.array(values, dtype=object)).tolist()
+    if not flat or np.ndim(np.array(values, dtype=object)) > 1:
+        raise InputError(f"{place} is {values!r}. Give a number, or a flat list of numbers.")
+    return [as_number(int(value) if isinstance(value, bool | np.bool_) else value, place) for value in flat]
+
+
+def as_discount(value: Any) -> Number:
+    if not 0 < (discount := as_number(value, "The discount")) <= 1:
+        raise InputError(f"The discount is {shown(discount)}. Give a number above 0 and at most 1.")
+    return Fraction(1) if discount == 1 else discount
+
+
 def as_distribution(masses: Any, place: str, known: Collection[Hashable] | None = None, noun: str = "") -> Distribution:
     """The positive masses of a mapping that sums to 1: exactly, or as nearly as its floats and long decimals can."""
     if not isinstance(masses, Mapping):

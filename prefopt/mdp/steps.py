@@ -1,6 +1,7 @@
 """One trajectory as its steps: whether it is well formed and can occur, and its reserved name."""
 
 import functools
+import itertools
 import json
 import re
 from collections.abc import Hashable, Sequence
@@ -31,14 +32,32 @@ def checked_trajectory(mdp: Dynamics, steps: Sequence[Sequence[Hashable]], place
         require_known(step[0], mdp.state_index, "state", f"{place}, step {number}")
         if len(step) == 2:
             require_known(step[1], mdp.action_index, "action", f"{place}, step {number}")
-        if (len(step) == 1) != (step[0] in mdp.terminal) or (len(step) == 1 and number < len(steps)):
+        ends = step[0] in mdp.terminal or (mdp._keeps_last_state and number == mdp.horizon + 1 and len(step) == 1)
+        if (len(step) == 1) != ends or (len(step) == 1 and number < len(steps)):
             raise InputError(
                 f"{place}, step {number}: a terminal state, and no other, comes last and alone as [state]."
             )
     moves = sum(len(step) == 2 for step in steps)
     if moves > mdp.horizon or moves == len(steps) < mdp.horizon:
         raise InputError(f"{place}: it has {moves} moves. Give {mdp.horizon}, or fewer and then a terminal [state].")
+    if mdp._keeps_last_state and moves == len(steps):
+        raise InputError(f"{place}: other trajectories say where their last move led. End this one with a [state] too.")
     return tuple(map(tuple, steps))
+
+
+def from_transitions(steps: Any, place: str) -> Any:
+    """Steps of (state, action, next state) as pairs, and then the last state. Other forms are returned as they are."""
+    steps = steps.tolist() if isinstance(steps, np.ndarray) else steps
+    if not (isinstance(steps, Sequence) and steps and all(_is_triple(step) for step in steps)):
+        return steps
+    for number, (step, following) in enumerate(itertools.pairwise(steps), 1):
+        if step[2] != following[0]:
+            raise InputError(f"{place}: step {number} ends in {step[2]!r}, but the next starts in {following[0]!r}.")
+    return [*(step[:2] for step in steps), steps[-1][2:]]
+
+
+def _is_triple(step: Any) -> bool:
+    return isinstance(step, tuple | list) and len(step) == 3
 
 
 def is_feasible(mdp: Dynamics, trajectory: Trajectory) -> bool:

@@ -85,7 +85,7 @@ def history_tree(mdp: Dynamics) -> DecisionGraph:
             for step, row in options[state]:
                 history = past + step
                 for following in row:
-                    ends.append(over := following is TIMEOUT or following in mdp.terminal)
+                    ends.append(over := len(history) == mdp.horizon or following in mdp.terminal)
                     if over:
                         leaves.append(history if following is TIMEOUT else (*history, (following,)))
                     else:

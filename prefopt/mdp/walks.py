@@ -31,7 +31,7 @@ def _walk(mdp: Dynamics, policy: Policy | None) -> Iterator[tuple[Trajectory, An
     stack: list[tuple[Trajectory, Hashable, Any]] = [((), s, p) for s, p in reversed(mdp.initial.items())]
     while stack:
         history, state, mass = stack.pop()
-        if state is TIMEOUT or state in mdp.terminal:
+        if len(history) == mdp.horizon or state in mdp.terminal:
             yield (history if state is TIMEOUT else (*history, (state,))), mass
             continue
         stage = len(history) + 1

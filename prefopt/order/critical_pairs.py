@@ -3,6 +3,8 @@
 Linear extensions realize an order exactly when each critical pair is reversed in one of them. A set of pairs can be
 reversed together exactly when it holds no alternating cycle: pairs in a ring, each one's lowered element at or above
 the next one's raised element. A colour is such a set.
+
+Where only the poset's `declared` pairs must stay unordered, both directions of each take the critical pairs' place.
 """
 
 import heapq
@@ -28,13 +30,12 @@ class CriticalPairs:
 
     def __init__(self, poset: Poset, check: Callable[[], object] = lambda: None) -> None:
         self.poset = poset
-        critical = _critical_matrix(poset, check)
-        check()
-        limits.CRITICAL_PAIRS.require(int(np.count_nonzero(critical)), "This order has")
-        self.elements = np.flatnonzero(critical.any(axis=0) | critical.any(axis=1))
-        self.raised, self.lowered = np.nonzero(submatrix(critical, self.elements, self.elements))
-        check()
-        self.at_least: Bools = submatrix(poset.matrix, self.elements, self.elements)
+        if poset.declared is None:
+            self.elements, closure, wanted = _critical_pairs(poset, check)
+        else:
+            self.elements, closure, wanted = _declared_pairs(poset, poset.declared, check)
+        self.raised, self.lowered = np.nonzero(wanted)
+        self.at_least: Bools = closure
         np.fill_diagonal(self.at_least, True)
 
     def __len__(self) -> int:
@@ -93,6 +94,38 @@ class CriticalPairs:
     @cached_property
     def at_most(self) -> Bools:
         return transposed(self.at_least)
+
+
+def _critical_pairs(poset: Poset, check: Callable[[], object]) -> tuple[Ints, Bools, Bools]:
+    """The elements in some pair, the closure between them, and which of them is to be raised over which."""
+    critical = _critical_matrix(poset, check)
+    check()
+    limits.CRITICAL_PAIRS.require(int(np.count_nonzero(critical)), "This order has")
+    elements = np.flatnonzero(critical.any(axis=0) | critical.any(axis=1))
+    wanted = submatrix(critical, elements, elements)
+    check()
+    return elements, submatrix(poset.matrix, elements, elements), wanted
+
+
+def _declared_pairs(poset: Poset, declared: Ints, check: Callable[[], object]) -> tuple[Ints, Bools, Bools]:
+    """As `_critical_pairs`. Raising a over b raises all above a over all below b, so those demands are left out."""
+    limits.CRITICAL_PAIRS.require(2 * len(declared), "With its declared pairs in both directions, this order has")
+    elements = np.unique(declared)
+    part = poset if len(elements) == poset.size else poset.restricted(elements)
+    closure, demands = part.matrix.copy(), np.searchsorted(elements, np.concatenate([declared, declared[:, ::-1]]))
+    wanted = np.zeros_like(closure)
+    wanted[tuple(demands.T)] = True
+    check()
+    # implied[a, b]: some other demand raises an element at or below a over one at or above b.
+    covers = part.covers.tolist()
+    by_raised, by_lowered = np.zeros_like(wanted), np.zeros_like(wanted)
+    for upper, lower in reversed(covers):
+        by_raised[upper] |= by_raised[lower] | wanted[lower]
+    check()
+    reached = transposed(by_raised | wanted)
+    for upper, lower in covers:
+        by_lowered[lower] |= by_lowered[upper] | reached[upper]
+    return elements, closure, wanted & ~by_raised & ~transposed(by_lowered)
 
 
 def _critical_matrix(poset: Poset, check: Callable[[], object]) -> Bools:

@@ -17,7 +17,7 @@ from prefopt.order.concepts import concept_lattice
 from prefopt.order.critical_pairs import CriticalPairs
 from prefopt.order.pairs import numbered_pairs, pairs_quotient
 from prefopt.order.pareto import pareto_quotient, ranking_ranks, score_frame, score_ranks
-from prefopt.order.poset import Ints, edge_array
+from prefopt.order.poset import Ints, edge_array, pairs_among
 from prefopt.order.quotient import Quotient
 
 if TYPE_CHECKING:
@@ -50,6 +50,11 @@ class Preorder:
     >>> order.width, order.height, order.compare("chai", "water").value
     (2, 2, 'better')
     """
+
+    # The (better, worse) items as they were stated, if the order came from pairs.
+    _stated_pairs: Ints | None = None
+    # The user's own order, if this is its twin in which open pairs are free. See `open_pairs.py`.
+    _twin_of: "Preorder | None" = None
 
     def __init__(
         self, items: Iterable[Item], quotient: Quotient, apart: Ints | None = None, undecided: Ints | None = None
@@ -223,10 +228,7 @@ class Preorder:
         if not labels:
             raise InputError("The suborder is empty; give at least one item.")
         kept, class_of = np.unique(self._quotient.class_of[item_positions(self, labels)], return_inverse=True)
-        apart, undecided = (
-            None if pairs is None else np.searchsorted(kept, pairs[np.isin(pairs, kept).all(axis=1)])
-            for pairs in (self._apart, self._undecided)
-        )
+        apart, undecided = pairs_among(self._apart, kept), pairs_among(self._undecided, kept)
         return Preorder(labels, Quotient(self._poset.restricted(kept), class_of), apart, undecided)
 
     def upset(self, items: Item | Iterable[Item]) -> tuple[Item, ...]:
@@ -331,14 +333,18 @@ def numbered_comparisons(
 def numbered_order(items: Sequence[Item], strict: Ints, ties: Ints, apart: Ints, *, merge_cycles: bool) -> Preorder:
     """As `Preorder.from_pairs`, from arrays of positions in `items`."""
     quotient = pairs_quotient(items, strict, ties, apart, merge_cycles=merge_cycles)
-    return Preorder(items, quotient, quotient.class_of[apart])
+    order = Preorder(items, quotient, quotient.class_of[apart])
+    order._stated_pairs = strict
+    return order
 
 
 def with_undecided(order: Preorder, met: Ints) -> Preorder:
     """The same order, told which pairs of items were voted on."""
     quotient = order._quotient
     pairs = _distinct(quotient.class_of[met])
-    return Preorder(order.items, quotient, order._apart, pairs[~quotient.poset.is_above(*pairs.T)])
+    told = Preorder(order.items, quotient, order._apart, pairs[~quotient.poset.is_above(*pairs.T)])
+    told._stated_pairs = order._stated_pairs
+    return told
 
 
 def class_number(order: Preorder, item: Item) -> int:

@@ -4,7 +4,7 @@ import itertools
 import numbers
 import warnings
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ import pandas as pd
 from prefopt import limits
 from prefopt.errors import InputError, PrefoptWarning, listing
 from prefopt.order.extensions import numbered_extensions, numbered_rankings
+from prefopt.order.pairs import adjacency
 from prefopt.order.pareto import score_frame, score_ranks
 from prefopt.order.poset import Bools, Ints, Poset, submatrix
 from prefopt.order.preorder import Preorder, Relation, item_positions, quotient_of, require_order
@@ -38,6 +39,8 @@ class UtilityCheck:
 
     count: int
     wrong: tuple[WrongPair, ...]
+    # How many of them are strict preferences.
+    _lost: int = field(default=0, repr=False, compare=False)
 
     @property
     def compatible(self) -> bool:
@@ -165,6 +168,8 @@ def check_ranks(order: Preorder, ranks: Ints, most: int) -> UtilityCheck:
         shown, weight = quotient.representative, quotient.sizes
         if poset.is_chain and (steps := np.diff(ranks[shown], axis=0)).min(initial=0) >= 0 and steps.any(axis=1).all():
             return UtilityCheck(0, ())
+        if poset.declared is not None and _keeps_what_was_stated(poset, poset.declared, ranks[shown]):
+            return UtilityCheck(0, ())
         if _QUICK_FROM <= poset.size <= limits.CLOSURE_CLASSES.most and _is_realizer(poset, ranks[shown]):
             return UtilityCheck(0, ())
     else:
@@ -172,8 +177,8 @@ def check_ranks(order: Preorder, ranks: Ints, most: int) -> UtilityCheck:
     limits.CLOSURE_CLASSES.require(len(shown), "This utility and order have")
 
     classes, columns = class_of[shown], np.ascontiguousarray(ranks[shown].T, dtype=np.min_scalar_type(ranks.max()))
-    count, wrong = 0, list[WrongPair]()
-    height, untied = max(1, 1_000_000 // len(shown)), weight.max() == 1
+    count, lost, wrong = 0, 0, list[WrongPair]()
+    height = max(1, 1_000_000 // len(shown))
     for start in range(0, len(shown), height):
         # Classes are numbered best first, so an earlier row can be better than or tied with a later one, never worse.
         rows, later = slice(start, start + height), slice(start, None)
@@ -187,16 +192,39 @@ def check_ranks(order: Preorder, ranks: Ints, most: int) -> UtilityCheck:
         found = ahead + np.uint8(2) * behind
         differs = expected != found
         differs[:, :height] = np.triu(differs[:, :height], 1)
-        if untied:
-            count += int(np.count_nonzero(differs))
-        elif differs.any():
-            count += int(weight[rows] @ np.einsum("ij,j->i", differs, weight[later]))
+        if poset.declared is not None:
+            differs &= (expected > 0) | adjacency(poset.size, poset.declared)[classes[rows]][
+                :, classes[later]
+            ].toarray()
+        if not differs.any():
+            continue
+        count += _pairs_in(differs, weight[rows], weight[later])
+        lost += _pairs_in(differs & (expected == 1), weight[rows], weight[later])
         if len(wrong) >= most:
             continue
         for i, j in itertools.islice(zip(*np.nonzero(differs), strict=True), most - len(wrong)):
             one, other = order.items[shown[start + i]], order.items[shown[start + j]]
             wrong.append(WrongPair(one, other, order.compare(one, other), _BY_CODE[found[i, j]]))
-    return UtilityCheck(count, tuple(wrong))
+    return UtilityCheck(count, tuple(wrong), lost)
+
+
+def _pairs_in(marked: Bools, row_sizes: Ints, column_sizes: Ints) -> int:
+    """How many pairs of items the marked cells stand for."""
+    if column_sizes.max() == 1 and row_sizes.max() == 1:
+        return int(np.count_nonzero(marked))
+    return int(row_sizes @ np.einsum("ij,j->i", marked, column_sizes))
+
+
+def keeps(ranks: Ints, pairs: Ints) -> Bools:
+    """Whether these ranks make the first of each pair strictly better than the second."""
+    first, second = ranks[pairs.T]
+    return np.asarray((first <= second).all(axis=1) & (first < second).any(axis=1))
+
+
+def _keeps_what_was_stated(poset: Poset, declared: Ints, ranks: Ints) -> bool:
+    """The whole check for free open pairs, which needs no closure."""
+    one, other = ranks[declared.T]
+    return bool(keeps(ranks, poset.edges).all() and ((one < other).any(axis=1) & (one > other).any(axis=1)).all())
 
 
 def _is_realizer(poset: Poset, ranks: Ints) -> bool:

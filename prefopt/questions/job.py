@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from prefopt.io.options import Reading
 from prefopt.mdp.instance import Instance
+from prefopt.order.open_pairs import INCOMPARABLE, assuming
 from prefopt.order.preorder import Preorder
 from prefopt.questions.question import Inapplicable
 from prefopt.records import Record
@@ -26,11 +27,13 @@ class Job:
     seed: int = 0
     progress: Callable[[Progress], object] | None = None
     answers: dict[str, "Answer"] = field(default_factory=dict)
+    unknown: str = INCOMPARABLE
     _kept: dict[Hashable, Any] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def order(self) -> Preorder:
-        return self.reading.order
+        """With its open pairs read as `unknown` says."""
+        return assuming(self.reading.order, self.unknown)
 
     @property
     def instance(self) -> Instance:
@@ -59,6 +62,8 @@ class Answer(ABC):
     """One question answered for one job. `result` is what Python users get."""
 
     result: Any
+    # The oldest version of the result format that can hold this answer, if its question's first one cannot.
+    version = 1
 
     @abstractmethod
     def describe(self) -> Record:

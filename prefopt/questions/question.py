@@ -10,6 +10,8 @@ from typing import Annotated, Any
 from prefopt.errors import InputError
 
 RESULT_FORMAT = "prefopt-result"
+# Version 2 has free open pairs, and rewards with discounts, next states or features.
+RESULT_VERSION = 2
 
 
 class Inapplicable(InputError):
@@ -33,6 +35,8 @@ class Flag:
 
 _SOLVER = "The solver for the Pyomo model: highs (the default), glpk, cbc, scip, or any other that Pyomo knows."
 SolverName = Annotated[Any, Flag("NAME", _SOLVER, parsed_as=str | None)]
+_UNKNOWN = "Whether pairs that are undecided or were never asked must stay unordered. Default: incomparable."
+Unknown = Annotated[str, Flag("incomparable|free", _UNKNOWN, shared=True)]
 
 
 @dataclass(frozen=True)
@@ -59,12 +63,18 @@ class Question:
     options: type | None = None
     since: int | None = None
     format: str = RESULT_FORMAT
+    format_version: int = 1
 
     def has(self, part: str) -> bool:
         return importlib.util.find_spec(f"prefopt.questions.{self.name}.{part}") is not None
 
     def part(self, part: str) -> ModuleType:
         return importlib.import_module(f"prefopt.questions.{self.name}.{part}")
+
+    @property
+    def reads_open_pairs(self) -> bool:
+        """Whether its answer depends on how open pairs are read. Its job's order then follows the option `unknown`."""
+        return hasattr(self.options, "unknown")
 
     @property
     def shared_fields(self) -> list[dataclasses.Field[Any]]:

@@ -2,7 +2,7 @@
 
 import importlib
 
-from prefopt.questions.question import Question
+from prefopt.questions.question import RESULT_VERSION, Question
 
 # Each is a folder beside this file. `solve` answers them in this order, so one may build on those before it.
 _FOLDERS = (
@@ -29,4 +29,4 @@ def main_job() -> dict[str, Question]:
 
 
 def newest_version() -> int:
-    return max(question.since or 1 for question in QUESTIONS.values())
+    return max(RESULT_VERSION, *(question.since or 1 for question in QUESTIONS.values()))

@@ -1,18 +1,65 @@
-"""What the two questions about rewards share: the form of the reward, and its axes in a record."""
+"""What the two questions about rewards share: the form of the reward, and its description in a record."""
 
-from prefopt.mdp.instance import OVER_OUTCOMES, named_trajectories
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from prefopt.errors import InputError
+from prefopt.io.tables.by_item import read_utility
+from prefopt.mdp.form import Form
+from prefopt.mdp.instance import OVER_OUTCOMES
 from prefopt.questions.job import Job
 from prefopt.questions.question import Inapplicable
-from prefopt.records import Record, texts
-from prefopt.reward.design import Design
+from prefopt.questions.reward_options import FormOptions
+from prefopt.records import Record, exact_text, texts
+from prefopt.reward.designs import Designs
 
 
-def design_of(job: Job, stationary: bool) -> Design:
+def asked_designs(job: Job, options: FormOptions) -> Designs:
+    """The questions of one job share them, and so the work on their matrix."""
+    if options.features is not None and (options.table or options.stationary or options.next_state):
+        raise InputError("--features takes the place of a table. Leave out --table, --stationary and --next-state.")
+
+    def make() -> Designs:
+        features = False if options.table else options.features
+        if isinstance(features, str | os.PathLike):
+            features = read_utility(Path(features), job.order, job.reading.options.decimal)
+        discount = 1 if options.discount is None else options.discount
+        return designs_of(job, Form(features, discount, options.stationary, options.next_state))
+
+    key = options.stationary, options.next_state, str(options.discount), options.table, id(options.features)
+    return job.once((Designs, *key), make)
+
+
+def designs_of(job: Job, form: Form) -> Designs:
+    without_mdp = job.reading.instance is None or job.instance.outcomes is not None
+    if form.has_totals and without_mdp:
+        return Designs(job.reading.order, None, form)
     if job.instance.outcomes is not None:
         raise Inapplicable(OVER_OUTCOMES)
-    return job.once((Design, stationary), lambda: Design(named_trajectories(job.instance), stationary))
+    return Designs(job.instance, None, form)
 
 
-def axes(job: Job, stationary: bool) -> Record:
-    mdp = job.instance.mdp
-    return {"stationary": stationary, "states": texts(mdp.states), "actions": texts(mdp.actions)}
+def form_record(job: Job, designs: Designs) -> Record:
+    """Enough for `verify` to build the same matrix. Features that the input does not hold are written out."""
+    design = designs.asked
+    form, instance, order = design.form, job.reading.instance, job.order
+    record: dict[str, Any] = {
+        "stationary": form.stationary,
+        "next_state": form.next_state,
+        "discount": exact_text(form.discount),
+        "features": form.features is not None,
+        "states": texts(instance.mdp.states) if instance else [],
+        "actions": texts(instance.mdp.actions) if instance else [],
+        "unasked": order.unasked,
+        "undecided": order.undecided,
+    }
+    if form.features is not None and not (instance and instance.features is designs.form.features):
+        record["discount"] = "1"  # The totals hold it already.
+        rows = design.exact_rows(np.arange(len(order)))
+        record["totals"] = {
+            item: list(map(exact_text, row)) for item, row in zip(texts(order.items), rows, strict=True)
+        }
+    return record

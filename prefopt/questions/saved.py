@@ -100,3 +100,9 @@ class SavedWrongPair(SavedRecord):
     second: Item
     expected: str
     found: str
+
+
+class Assuming(SavedRecord):
+    """An answer that depends on how open pairs are read. The first release always took them as incomparable."""
+
+    unknown: Literal["incomparable", "free"] = "incomparable"

@@ -1,5 +1,6 @@
 """The main job: each question in turn, under one versioned heading that says what was read and how."""
 
+import dataclasses
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
@@ -12,6 +13,7 @@ from prefopt.display import SHOWN_ROWS, Block, headline, html_blocks, line
 from prefopt.errors import LimitError
 from prefopt.files import PathLike, replacing
 from prefopt.io.text import read_bytes
+from prefopt.order.open_pairs import FREE, has_open_pairs
 from prefopt.questions.job import Answer, Job
 from prefopt.questions.question import RESULT_FORMAT, Inapplicable, NoOptions, Question
 from prefopt.questions.registry import QUESTIONS, main_job
@@ -32,17 +34,19 @@ class Solution:
         The `Preorder` that was read.
     dimension, dominance, optimality, markov, reward
         Each question's result, or None if it was skipped. `optimality` maps each policy's name to its verdict.
+    free
+        If some pairs are open, the same questions answered with those pairs free, as a `Solution`. Otherwise None.
     skipped
         The reason for each question that was not answered.
     stopped
         Whether the run finished, met a time limit in some question, or was interrupted.
     """
 
-    def __init__(self, job: Job, skipped: dict[str, str], stopped: Stopped) -> None:
+    def __init__(self, job: Job, skipped: dict[str, str], stopped: Stopped, free: "Solution | None" = None) -> None:
         self._job, self._answers = job, job.answers
         self._heading = heading(job, "solve")
-        self.order = job.order
-        self.skipped, self.stopped = skipped, stopped
+        self.order = job.reading.order
+        self.skipped, self.stopped, self.free = skipped, stopped, free
         for name in main_job().keys() - {"order"}:
             setattr(self, name, self._answers[name].result if name in self._answers else None)
 
@@ -89,10 +93,14 @@ class Solution:
     @cached_property
     def _record(self) -> Record:
         records = {name: answer.record for name, answer in self._answers.items()}
+        if self.free:
+            records["free"] = {name: answer.record for name, answer in self.free._answers.items()}
         return self._heading | records | {"skipped": self.skipped, "stopped": self.stopped.value}
 
     def __repr__(self) -> str:
-        return "\n".join(blocks[0].text for name, blocks in _sections(self._record, 0).items() if name != "skipped")
+        sections = _sections(self._record, 0)
+        headlines = [blocks[0].text for name, blocks in sections.items() if name not in ("free", "skipped")]
+        return "\n".join(headlines + _free_headlines(self._record))
 
     def _repr_html_(self) -> str:
         return html_blocks(present(self._record))
@@ -104,11 +112,18 @@ def short_record(solution: Solution) -> Record:
 
 
 def full_record(solution: Solution) -> Record:
-    return solution._record | {name: answer.full_record() for name, answer in solution._answers.items()}
+    record = solution._record | {name: answer.full_record() for name, answer in solution._answers.items()}
+    if solution.free:
+        record["free"] = {name: answer.full_record() for name, answer in solution.free._answers.items()}
+    return record
 
 
 def ask(job: Job, question: Question, options: Any) -> Answer:
+    if question.reads_open_pairs:
+        job = dataclasses.replace(job, unknown=options.unknown)
     answer: Answer = question.part("answer").answer(job, options)
+    if job.unknown == FREE:
+        answer.version = 2
     # Making the record can meet a size limit too, and then there is no answer.
     answer.record  # noqa: B018
     job.answers[question.name] = answer
@@ -121,18 +136,38 @@ def ask_all(job: Job, shared: Mapping[str, Any]) -> Solution:
     for name, question in main_job().items():
         own = {field.name: shared[field.name] for field in question.shared_fields if field.name in shared}
         chosen[name] = (question.options or NoOptions)(**own)
-    skipped = {}
     with Run() as run:
-        for name, options in chosen.items():
-            if run.interrupted:
-                skipped[name] = "The run was interrupted before this step."
-                continue
-            try:
-                ask(job, QUESTIONS[name], options)
-            except (Inapplicable, LimitError) as error:
-                skipped[name] = str(error)
-        in_time = all(answer.record.get("stopped") != Stopped.TIME_LIMIT for answer in job.answers.values())
-        return Solution(job, skipped, Stopped.INTERRUPTED if job.interrupted else run.stopped(in_time))
+        skipped, free = _ask_each(job, chosen, run), None
+        if shared.get("unknown") != FREE and has_open_pairs(job.order) and not run.interrupted:
+            again = {
+                name: dataclasses.replace(options, unknown=FREE)
+                for name, options in chosen.items()
+                if QUESTIONS[name].reads_open_pairs
+            }
+            other = dataclasses.replace(job, answers={})
+            free = Solution(other, _ask_each(other, again, run), _stopped(other, run))
+            if free.stopped != Stopped.FINISHED:
+                return Solution(job, skipped, free.stopped, free)
+        return Solution(job, skipped, _stopped(job, run), free)
+
+
+def _ask_each(job: Job, chosen: Mapping[str, Any], run: Run) -> dict[str, str]:
+    """Returns the reason for each question that is left without an answer."""
+    skipped = {}
+    for name, options in chosen.items():
+        if run.interrupted:
+            skipped[name] = "The run was interrupted before this step."
+            continue
+        try:
+            ask(job, QUESTIONS[name], options)
+        except (Inapplicable, LimitError) as error:
+            skipped[name] = str(error)
+    return skipped
+
+
+def _stopped(job: Job, run: Run) -> Stopped:
+    in_time = all(answer.record.get("stopped") != Stopped.TIME_LIMIT for answer in job.answers.values())
+    return Stopped.INTERRUPTED if job.interrupted else run.stopped(in_time)
 
 
 def heading(job: Job, command: str) -> Record:
@@ -150,7 +185,7 @@ def heading(job: Job, command: str) -> Record:
     }
     for answer in job.answers.values():
         source |= answer.inputs()
-    version = max((QUESTIONS[name].since or 1 for name in job.answers), default=1)
+    version = max((max(QUESTIONS[name].since or 1, answer.version) for name, answer in job.answers.items()), default=1)
     return {"format": RESULT_FORMAT, "version": version, "command": command, "input": source}
 
 
@@ -161,7 +196,8 @@ def digest(path: Path) -> str:
 def present(record: Record) -> Iterator[Block]:
     """The headlines, and then each answer in full."""
     sections = _sections(record, _ROWS_AMONG_MANY if "optimality" in record else SHOWN_ROWS)
-    if answers := [blocks[0].text for name, blocks in sections.items() if name not in ("order", "skipped")]:
+    answers = [blocks[0].text for name, blocks in sections.items() if name not in ("order", "free", "skipped")]
+    if answers := answers + _free_headlines(record):
         yield headline("In short")
         yield from (line(f"  {answer}") for answer in answers)
     for blocks in sections.values():
@@ -172,9 +208,17 @@ def _sections(record: Record, rows: int) -> dict[str, list[Block]]:
     """Each answer in words, starting with its headline."""
     answered = (question for name, question in main_job().items() if name in record)
     sections = {each.name: list(each.part("present").present(record[each.name], rows)) for each in answered}
+    if headlines := _free_headlines(record):
+        sections["free"] = [headline("With the open pairs left free"), *(line(f"  {text}") for text in headlines)]
+        sections["free"].append(line("  --unknown free gives these answers in full."))
     if skipped := record["skipped"]:
         sections["skipped"] = [headline("Skipped")]
         for reason in dict.fromkeys(skipped.values()):
             names = ", ".join(name for name, why in skipped.items() if why == reason)
             sections["skipped"].append(line(f"  {names}: {reason}"))
     return sections
+
+
+def _free_headlines(record: Record) -> list[str]:
+    free = record.get("free", {})
+    return [next(iter(QUESTIONS[name].part("present").present(section, 0))).text for name, section in free.items()]

@@ -1,6 +1,7 @@
 """Holding a saved result against its input, section by section, with no solver loaded."""
 
 import contextlib
+import dataclasses
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from prefopt.errors import BugError, InputError, LimitError
+from prefopt.order.open_pairs import FREE
 from prefopt.questions.audit import Audit, Refuted, Verification, require
 from prefopt.questions.job import Job
 from prefopt.questions.question import RESULT_FORMAT, Question
@@ -17,12 +19,14 @@ from prefopt.questions.rereading import Needed, SavedHeading, reread
 from prefopt.records import Record
 from prefopt.sources import Source
 
-_HEADING_KEYS = ("format", "version", "command", "input", "skipped", "stopped")
+_HEADING_KEYS = ("format", "version", "command", "input", "free", "skipped", "stopped")
+_FREE = "free > "
 
 
 def formats() -> dict[str, int]:
     """The formats that can be verified, each with its newest version."""
-    return {question.format: 1 for question in QUESTIONS.values()} | {RESULT_FORMAT: newest_version()}
+    own = {question.format: question.format_version for question in QUESTIONS.values()}
+    return own | {RESULT_FORMAT: newest_version()}
 
 
 def verify_record(source: Source, record: Record, *, strict: bool, lotteries: Any) -> Verification:
@@ -41,7 +45,7 @@ def verify_record(source: Source, record: Record, *, strict: bool, lotteries: An
         job = reread(audit, source, top.input, lotteries)
     if not findings.failed:
         for name, section in sections.items():
-            _verify_section(findings, job, QUESTIONS[name], section)
+            _verify_section(findings, job, QUESTIONS[name.removeprefix(_FREE)], section, name)
     return findings
 
 
@@ -59,12 +63,19 @@ def _sections(top: SavedHeading, record: Record, findings: Verification) -> dict
             findings.skipped[name] = top.skipped.get(name, "The result was saved before this question existed.")
     for name in record.keys() - main_job().keys() - set(_HEADING_KEYS):
         findings.trusted.append(f"{name}: this release does not know the section, and has not checked it")
-    return {name: record[name] for name in main_job() if name in record}
+    free = record.get("free", {})
+    require(isinstance(free, dict) and free.keys() <= main_job().keys(), "'free' holds something other than answers")
+    for name, section in free.items():
+        require(isinstance(section, dict) and section.get("unknown") == FREE, f"{name} under 'free' assumes otherwise")
+    return {name: record[name] for name in main_job() if name in record} | {_FREE + name: free[name] for name in free}
 
 
-def _verify_section(findings: Verification, job: Job, question: Question, record: Record) -> None:
-    with _section(findings, question.name) as audit:
-        question.part("verify").verify(audit, job, question.part("record").Saved.read(record, job))
+def _verify_section(findings: Verification, job: Job, question: Question, record: Record, name: str) -> None:
+    with _section(findings, name) as audit:
+        saved = question.part("record").Saved.read(record, job)
+        if question.reads_open_pairs:
+            job = dataclasses.replace(job, unknown=saved.unknown)
+        question.part("verify").verify(audit, job, saved)
 
 
 @contextlib.contextmanager

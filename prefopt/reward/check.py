@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 
 import numpy as np
 
@@ -12,9 +13,12 @@ from prefopt.reward.design import Design
 
 SHOWN_PAIRS = 100
 _QUADRATIC_ITEMS = 3000
+_ROWS_AT_ONCE = 1000
+# What a check in floating point lets pass, as a share of a column's or the returns' range.
+TOLERANCE = 1e-9
 
 
-def return_ranks(returns: np.ndarray, tolerance: float) -> Ints:
+def return_ranks(returns: np.ndarray, tolerance: float | np.ndarray) -> Ints:
     """Each trajectory's rank in each objective, 0 being best. Returns within the tolerance of the next one tie."""
     sorting = np.argsort(-returns, axis=0)
     drops = -np.diff(np.take_along_axis(returns, sorting, axis=0), axis=0) > tolerance
@@ -35,6 +39,7 @@ def wrong_pairs(order: Preorder, ranks: Ints) -> UtilityCheck:
     untied = (total - in_truth) * (total - in_found)
     lead = round(kendalltau(truth, found).statistic * math.sqrt(untied)) if untied else 0
     reversed_pairs = (total - in_truth - in_found + in_both - lead) // 2
+    lost = reversed_pairs + in_found - in_both
     # If any pair is wrong, so is a pair of neighbours in this listing.
     listing = np.lexsort((found, truth))
     faults = np.flatnonzero(np.sign(np.diff(truth[listing])) != np.sign(np.diff(found[listing])))[:SHOWN_PAIRS]
@@ -42,7 +47,7 @@ def wrong_pairs(order: Preorder, ranks: Ints) -> UtilityCheck:
     if not len(shown):
         return UtilityCheck(0, ())
     named = check_ranks(order.suborder(order.items[k] for k in shown), ranks[shown], SHOWN_PAIRS)
-    return UtilityCheck(reversed_pairs + in_truth + in_found - 2 * in_both, named.wrong)
+    return UtilityCheck(reversed_pairs + in_truth + in_found - 2 * in_both, named.wrong, lost)
 
 
 def _tied_pairs(keys: Ints) -> int:
@@ -50,23 +55,91 @@ def _tied_pairs(keys: Ints) -> int:
     return int(sizes @ (sizes - 1)) // 2
 
 
-def is_conflict(order: Preorder, design: Design, witness: Sequence[tuple[object, str, object, int]]) -> bool:
-    """Whether these weighted comparisons are true of the order, and cannot all be true of a Markov reward.
+def respects(order: Preorder, ranks: Ints) -> bool:
+    """Whether one objective's ranks keep every tie and every strict preference."""
+    quotient = quotient_of(order)
+    levels = ranks[quotient.representative]
+    return bool((levels[quotient.class_of] == ranks).all() and np.less(*levels[quotient.poset.edges].T).all())
+
+
+def exact_returns(design: Design, weights: np.ndarray) -> np.ndarray:
+    """A positive multiple of each trajectory's returns, with no rounding."""
+    fractions = np.frompyfunc(Fraction, 1, 1)(weights)
+    scale = math.lcm(*{value.denominator for value in fractions.flat})
+    whole = np.frompyfunc(lambda value: int(value * scale), 1, 1)(fractions)
+    count = design.matrix.shape[0]
+    if (matrix := design.whole) is None:
+        blocks = np.array_split(np.arange(count), 1 + count // _ROWS_AT_ONCE)
+        return np.concatenate([design.exact_rows(rows) @ whole for rows in blocks])
+    returns = np.zeros((count, weights.shape[1]), dtype=object)
+    terms = matrix.data.astype(int).astype(object)[:, None] * whole[matrix.indices]
+    np.add.at(returns, np.repeat(np.arange(count), np.diff(matrix.indptr)), terms)
+    return returns
+
+
+def return_noise(design: Design, weights: np.ndarray, tied: bool) -> float:
+    """A bound on how far rounding can move the difference of two returns. If some items are `tied`, at least a share
+    of the returns' range, since weights in floats can keep a tie only so nearly.
+    """
+    low, high = design.column_range
+    reach = float(np.max(np.maximum(-low, high) @ abs(weights)))
+    noise = 2 * (design.matrix.shape[1] + design.terms + 4) * np.finfo(float).eps * reach
+    return max(noise, TOLERANCE / 100 * float(np.max((high - low) @ abs(weights)))) if tied else noise
+
+
+def robust_ranks(order: Preorder, design: Design, weights: np.ndarray) -> tuple[Ints, bool]:
+    """Each trajectory's rank under each column of weights, and whether the check of these ranks is exact.
+
+    A return that is ranked above another truly is above it. Equal ranks may hide a difference that rounding could
+    explain, so the check is exact only if no tie or preference rests on them.
+    """
+    quotient, marks = quotient_of(order), design.fingerprints()
+    followers = np.flatnonzero(quotient.representative[quotient.class_of] != np.arange(len(order)))
+    leaders = quotient.representative[quotient.class_of[followers]]
+    returns = design.matrix @ weights
+    noise = [return_noise(design, own, bool(len(followers))) for own in weights.T]
+    ranks = return_ranks(returns, np.array(noise))
+    better, worse = ranks[quotient.representative[quotient.poset.covers].T]
+    alike = (marks[leaders] == marks[followers]).all()
+    alike = alike and np.array_equal(design.exact_rows(leaders), design.exact_rows(followers))
+    return ranks, bool(alike and (better < worse).all())
+
+
+def is_conflict(
+    order: Preorder, design: Design, witness: Sequence[tuple[object, str, object, int]], *, exact: bool = True
+) -> bool:
+    """Whether these weighted comparisons are true of the order, and cannot all be true of a reward of this form.
 
     They cannot if the first trajectories, taken together with their weights, make exactly the same visits as the second
-    ones, since then both sides earn the same. One comparison may be of an incomparable pair, which needs the first
-    ahead in some objective, while the rest keep it at least level in all.
+    ones, since then both sides earn the same. One comparison may be of a pair that must stay unordered, which needs the
+    first ahead in some objective, while the rest keep it at least level in all.
     """
-    balance = np.zeros(design.matrix.shape[1], dtype=object)
-    meaning = {
-        ">": [Relation.BETTER],
-        "=": [Relation.TIED],
-        "?": [Relation.INCOMPARABLE, Relation.UNDECIDED, Relation.UNASKED],
-    }
+    open_pairs = [Relation.UNDECIDED, Relation.UNASKED] if quotient_of(order).poset.declared is None else []
+    meaning = {">": [Relation.BETTER], "=": [Relation.TIED], "?": [Relation.INCOMPARABLE, *open_pairs]}
     for first, sign, second, weight in witness:
         if type(weight) is not int or weight <= 0 or order.compare(first, second) not in meaning.get(sign, []):
             return False
-        visits = design.matrix[item_positions(order, [first, second])].toarray().astype(int).astype(object)
-        balance += weight * (visits[0] - visits[1])
-    signs = [sign for _, sign, _, _ in witness]
-    return not balance.any() and signs.count("?") <= 1 and set(signs) - {"="} != set()
+    signs, weights = [each[1] for each in witness], [each[3] for each in witness]
+    if signs.count("?") > 1 or not set(signs) - {"="}:
+        return False
+    pairs = item_positions(order, [item for first, _, second, _ in witness for item in (first, second)]).reshape(-1, 2)
+    if not exact:
+        return cancels_in_floats(design, pairs, signs, weights)
+    if design.whole is None:
+        leads = design.exact_rows(pairs[:, 0]) - design.exact_rows(pairs[:, 1])
+    else:
+        leads = (design.whole[pairs[:, 0]] - design.whole[pairs[:, 1]]).toarray().astype(int).astype(object)
+    return not (np.array(weights, dtype=object) @ leads).any()
+
+
+def cancels_in_floats(design: Design, pairs: Ints, signs: Sequence[str], weights: Sequence[int]) -> bool:
+    """Whether, per unit of weight on the comparisons that need a lead, next to nothing is left of each column."""
+    needing = "?" if "?" in signs else ">"
+    total = sum(weight for weight, sign in zip(weights, signs, strict=True) if sign == needing)
+    if not total or max(weights) > total * 10**5:
+        return False
+    shares = np.array([weight / total for weight in weights])
+    left = shares @ (design.matrix[pairs[:, 0]] - design.matrix[pairs[:, 1]])
+    low, high = design.column_range
+    rounding = 4 * np.finfo(float).eps * shares.sum() * np.maximum(-low, high)
+    return bool((abs(left) <= TOLERANCE * (high - low) + rounding).all())

@@ -74,7 +74,9 @@ def test_logged_trajectories_give_a_reward(estimate):
         ("fig,fig,left", [], "itself"),
         ("fig,kiwi,left", ["--confidence", "95"], "confidence"),
         ("fig,kiwi,left", ["--trajectories"], "row 2: 'fig' is not a trajectory"),
-        ("a/b,a/c,left\na/b -> a/b,a/c,left", ["--trajectories"], "row 3: 'a/b -> a/b' has 2 steps"),
+        ("a/b,a/c,left\nb -> a/b,a/c,left", ["--trajectories"], "row 3: 'b -> a/b' is not a trajectory"),
+        ("a/b,a/c,left", ["--trajectories", "--next-state"], "row 2: 'a/b' does not say where its last move led"),
+        ("fig,kiwi,left", ["--prior", "auto"], "Add --trajectories or --features"),
     ],
 )
 def test_bad_input_names_its_row(estimate, rows, options, words):

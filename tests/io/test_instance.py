@@ -71,7 +71,7 @@ def test_decimals_are_exact(save):
         ('"better"', '"beter"', "beter: this key is unknown"),
         ('"horizon": 2,', "", "horizon: this key is missing"),
         ('"horizon": 2,', '"horizon": 2', "line 9: this is not valid JSON"),
-        ('"version": 1', '"version": 2', "version is 2"),
+        ('"version": 1', '"version": 3', "version is 3"),
         ("prefopt-instance", "other", "format is 'other'"),
     ],
 )

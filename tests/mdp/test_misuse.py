@@ -24,8 +24,8 @@ INSTANCE, EMPTY = over_all(BANDIT, [(0, 1)]), {0: [], 1: []}
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: Policy([0, 1]), "must be a mapping"),
-        (lambda: Policy(np.array([0, 1])), "must be a mapping"),
+        (lambda: Policy(3), "must be a mapping"),
+        (lambda: Policy(np.array([0.5, 0.5])), "Give actions as"),
         (lambda: Policy(by_history={(3, 0): 0}), "history of the policy is 3"),
         (lambda: MDP([0], [0], 1, initial={0: 1}, transitions=[1]), "must be a mapping"),
         (lambda: MDP([[0]], [0], 1, initial={0: 1}, transitions={}), "cannot serve as a name"),
@@ -38,7 +38,7 @@ INSTANCE, EMPTY = over_all(BANDIT, [(0, 1)]), {0: [], 1: []}
         (lambda: optimal_policies(INSTANCE, seed=-1), "The seed"),
         (lambda: frontier_loss(INSTANCE, EMPTY, EMPTY), "is empty"),
         (lambda: induced_policy(BANDIT, np.ones((1, 2))), "Expected an Instance"),
-        (lambda: induced_policy(INSTANCE, np.ones((1, 1, 2, 1)), ["a"]), "A weight"),
+        (lambda: induced_policy(INSTANCE, np.ones((1, 1, 2, 1)), ["a"]), "The weights"),
         (lambda: induced_policy(INSTANCE, markov_dimension(ORDER, [[(0, 0)], [(0, 0)]])), "no reward to plan with"),
     ],
 )

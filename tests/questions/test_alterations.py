@@ -18,6 +18,10 @@ TABLES = {
     "votes.csv": "left,right,winner\nx,y,left\nx,y,left\ny,z,left\ny,z,left\nz,x,left\nw,x,tie\n",
     "runs.csv": "method,a,b\nx,0,0\nx,1,1\ny,0,1\ny,1,0\nz,1,1\n",
     "steps.csv": "left,right,winner\n" + "s/a,s/b,left\n" * 2 + "s/a,s/b,right\n",
+    "log.csv": "left,right,winner\na,b,left\nc,d,left\ne,f,left\n",
+    "features.csv": "item,speed,cost\na,1.5,0\nb,0,0.25\nc,0,1\nd,1,0\ne,0,0\nf,0.5,2\n",
+    "episodes.csv": "left,right,winner\n"
+    + "s/a -> t,s/b -> s/a -> t,left\ns/b -> s,s/a -> t,right\ns/a -> s,t/b -> s,tie\n",
     "utility.csv": "item,u\nw,1\nx,2\ny,3\nz,0\n",
 }
 REPAIRED = "votes.csv --rule majority --cycles repair"
@@ -33,6 +37,11 @@ COMMANDS = [
     "markov courier.json --stationary",
     "reward courier.json --stationary --method qp",
     "reward courier.json --fit courier.csv",
+    "reward courier.json --stationary --next-state --discount 0.9",
+    "markov log.csv --features features.csv --unknown free",
+    "reward log.csv --features features.csv --unknown free",
+    "estimate log.csv --features features.csv --prior 2",
+    "estimate episodes.csv --trajectories --stationary --next-state --discount 1/2 --prior auto",
     "estimate votes.csv",
     "estimate steps.csv --trajectories",
     f"elicit noisy.jsonl {SIMULATED}",
@@ -44,11 +53,13 @@ NO_CLAIMS |= {"skipped", "realizer_source", "forecast"}
 MDP_LABELS = {"stage", "state", "states", "actions"}
 # Where an alteration leaves a claim that is still true, or still taken on trust. The sign is the move's.
 STILL_TRUE = [
-    r"(dimension/)?utility/[^/]*/0[+-]",  # another utility with the same ranks, or the same order
+    r"(free/)?(dimension/)?utility/[^/]*/0[+-]",  # another utility with the same ranks, or the same order
     r"ranks/.*",
+    r"totals/./0[+-]|weights/0/0[+-]",  # features that the result holds are trusted; other weights with the same order
+    r"(free/)?(markov/)?(exact|richer/.*)[+-]",  # a weaker claim, and advice that is listed as trusted
     r".*exact/utility/[^/]*[+-]",  # another utility that favours the second lottery
-    r"(reward/)?loss/regret_bound[+-]",  # looser, or tighter and still above the regret
-    r"(reward/)?min_gap[+-]",  # a gap that the utility keeps, checked against the bound that it gives
+    r"(free/)?(reward/)?loss/regret_bound[+-]",  # looser, or tighter and still above the regret
+    r"(free/)?(reward/)?min_gap[+-]",  # a gap that the utility keeps, checked against the bound that it gives
     r"stationary[+-]",  # a witness against every reward, stationary or not
     r"(markov/)?(reward/0/0/0/0[+-]|margin[+-])",  # another reward with the same order; a margin of several is trusted
     r"reward/0/0/0[+-]",  # another reward that fits the answers, or the centre of a ball that is large enough
@@ -128,7 +139,7 @@ def test_a_small_change_in_either_direction_is_refuted(solved):
             if not failed:
                 survivors.append("/".join(map(str, place)) + "+-"[sign < 0])
     # A fit that is optimal is feasible too.
-    allowed = [*STILL_TRUE, r"reward/status[+-]", *([r"status[+-]"] if "eta" in record else [])]
+    allowed = [*STILL_TRUE, r"(free/)?reward/status[+-]", *([r"status[+-]"] if "eta" in record else [])]
     assert tried >= 8
     unexplained = [name for name in survivors if not any(re.fullmatch(pattern, name) for pattern in allowed)]
     assert not unexplained, "\n".join(unexplained)

@@ -32,7 +32,7 @@ def test_another_input_or_a_missing_answer_fails(cli, save):
     assert "hash differs" in cli("verify", other, save(record, "result.json")).out
     del record["markov"]
     assert cli("verify", COURIER, save(record, "result.json")).status == 1
-    assert "version" in cli.refusal("verify", COURIER, save(record | {"version": 2}, "result.json"))
+    assert "version" in cli.refusal("verify", COURIER, save(record | {"version": 99}, "result.json"))
     assert "--json" in cli.refusal("verify", COURIER, COURIER)
     assert "missing.json" in cli.refusal("verify", "missing.json", save(record | {"skipped": {"markov": ""}}, "r.json"))
 

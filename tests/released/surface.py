@@ -137,7 +137,9 @@ def surface():
 
 def broken(pinned, today):
     """The promises that no longer hold. A parameter may become optional, but an old function may require no new one."""
-    lost = {line for line in pinned - today if REQUIRES not in line}
+    # A keyword that has gained a default is still taken.
+    offered = today | {line.partition("=")[0] for line in today if " takes " in line}
+    lost = {line for line in pinned - offered if REQUIRES not in line}
     demanded = {line for line in today - pinned if REQUIRES in line and line.partition(REQUIRES)[0] in pinned}
     return sorted(lost | demanded)
 

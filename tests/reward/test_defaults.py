@@ -6,10 +6,11 @@ import pytest
 
 from prefopt import Preorder, fit_reward, limits
 from prefopt.backends.run import Run
+from prefopt.mdp.form import Form
 from prefopt.mdp.trajectories import Trajectories
 from prefopt.order.preorder import quotient_of
-from prefopt.reward.design import Design
 from prefopt.reward.fit.realizer_search import improved_realizer
+from prefopt.reward.table_design import TableDesign
 
 
 def planted(actions, horizon, objectives, levels, seed=0):
@@ -57,6 +58,6 @@ def test_the_search_builds_nothing_once_time_is_up(no_matrix):
     quotient = quotient_of(Preorder.from_scores(scores))
     start = np.array(quotient.poset.criterion_extensions())
     found = improved_realizer(
-        Design(Trajectories.from_array(steps, len(steps)), stationary=False), quotient, start, 1e-4, Run(0)
+        TableDesign(Trajectories.from_array(steps, len(steps)), Form()), quotient, start, 1e-4, Run(0)
     )
     assert (found == start).all()

@@ -16,10 +16,11 @@ from prefopt import (
     induced_policy,
     reward_model,
 )
+from prefopt.mdp.form import Form
 from prefopt.mdp.trajectories import Trajectories
 from prefopt.order.utilities import check_ranks
 from prefopt.reward import check
-from prefopt.reward.design import Design
+from prefopt.reward.table_design import TableDesign
 from tests.mdps import one_state
 from tests.orders import build, pareto
 from tests.trajectories import CUBE, SIX, SQUARE, all_trajectories, random_trajectories, returns, rising, visits
@@ -77,7 +78,7 @@ def test_the_optimality_conditions_hold(method, seed, stationary, share):
 def test_the_matrix_is_singular_and_the_least_norm_reward_is_taken():
     matrix, utility = visits(CUBE), np.arange(8.0) ** 2
     assert (
-        Design(Trajectories.from_array(CUBE, 8), stationary=False).basis.shape[1]
+        TableDesign(Trajectories.from_array(CUBE, 8), Form()).basis.shape[1]
         == np.linalg.matrix_rank(matrix)
         == 3 * (2 - 1) + 1
     )

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from prefopt import Preorder, markov_dimension, order_dimension
+from prefopt.mdp.form import Form
 from prefopt.mdp.trajectories import Trajectories
 from prefopt.reward.check import is_conflict
-from prefopt.reward.design import Design
-from prefopt.reward.markov import solve
+from prefopt.reward.markov import analysis
+from prefopt.reward.table_design import TableDesign
 from tests.orders import at_least, build, comparisons, pareto
 from tests.trajectories import SIX, SQUARE, all_trajectories, random_trajectories, returns, rising, visits
 
@@ -63,7 +64,7 @@ def test_verdicts_match_one_lp_per_pair(shortcut, case, seed, stationary):
     steps, relation = random_trajectories(np.random.default_rng(seed), case[0]), at_least(range(case[0]), *case[1:])
     with pytest.MonkeyPatch.context() as patch:
         if not shortcut:
-            patch.setattr(solve, "short_witness", lambda *_: None)
+            patch.setattr(analysis, "short_witness", lambda *_: None)
         result = checked(build(*case), steps, relation, stationary=stationary)
     matrix = visits(steps, stationary)
     margin = widest_margin(matrix, relation)
@@ -113,4 +114,4 @@ def test_no_time_decides_nothing():
     "witness", [[(1, ">", 0, 1)], [(1, ">", 0, 1), (2, ">", 3, 1)], [(2, "?", 3, 1), (3, "?", 2, 1)], []]
 )
 def test_the_check_rejects_a_false_conflict(witness):
-    assert not is_conflict(build(4, [(1, 0)]), Design(Trajectories.from_array(SQUARE, 4), stationary=False), witness)
+    assert not is_conflict(build(4, [(1, 0)]), TableDesign(Trajectories.from_array(SQUARE, 4), Form()), witness)

@@ -79,6 +79,27 @@ class Vocabulary:
         return [distinct[code] for code in column.codes.tolist()]
 
 
+class LoggedVocabulary(Vocabulary):
+    """For a log of episodes, which may be of any length and may end with the state that they reached."""
+
+    @classmethod
+    def seen_in(cls, table: Table) -> "LoggedVocabulary":
+        texts = [_steps(text) for side in vote_columns(table)[:2] for text in side.values]
+        moves = [[step for step in text if len(step) == 2 and all(step)] for text in texts]
+        endings = [text[-1][0] for text in texts if len(text) > 1 and len(text[-1]) == 1 and text[-1][0]]
+        states = dict.fromkeys([*(state for steps in moves for state, _ in steps), *endings])
+        actions = dict.fromkeys(action for steps in moves for _, action in steps)
+        return cls(tuple(states), tuple(actions), max(map(len, moves)))
+
+    def read(self, text: str) -> Trajectory:
+        steps, (states, actions) = _steps(text), self._numbers
+        ending = steps.pop() if len(steps) > 1 and len(steps[-1]) == 1 and steps[-1][0] else None
+        if any(len(step) != 2 or not all(step) for step in steps):
+            raise InputError(f"{text!r} is not a trajectory. Write it as state/action -> state/action -> state.")
+        moves: Trajectory = tuple((states[state], actions[action]) for state, action in steps)
+        return moves if ending is None else (*moves, (states[ending[0]],))
+
+
 def _steps(text: str) -> list[list[str]]:
     # An apostrophe before one of these signs only keeps a spreadsheet from running the cell as a formula.
     text = re.sub(r"^'(?=[-=+@])", "", text)

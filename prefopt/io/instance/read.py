@@ -1,5 +1,6 @@
 """Reading an instance file."""
 
+import dataclasses
 import math
 import warnings
 from collections.abc import Iterable
@@ -18,7 +19,8 @@ from prefopt.io.options import Reading, ReadOptions
 from prefopt.mdp.instance import Instance
 from prefopt.mdp.model import MDP
 from prefopt.mdp.policy import Policy
-from prefopt.mdp.probability import require_known
+from prefopt.mdp.probability import as_discount, require_known
+from prefopt.mdp.reward import Reward, tabulated
 from prefopt.order.preorder import Preorder
 
 _PLAIN_WORDS = {
@@ -31,8 +33,9 @@ _PLAIN_WORDS = {
 
 
 def load_instance(path: Path, cycles: str = "error") -> Instance:
+    document = read_document(path, schema.FORMAT, schema.VERSION)
     try:
-        content = schema.InstanceFile.model_validate(read_document(path, schema.FORMAT, schema.VERSION))
+        content = schema.InstanceFile.model_validate(document)
     except pydantic.ValidationError as error:
         # Of the readings of a number-or-list, the one that got furthest says most.
         faults = error.errors()
@@ -44,13 +47,16 @@ def load_instance(path: Path, cycles: str = "error") -> Instance:
         ]
         problem = _PLAIN_WORDS.get(fault["type"], fault["msg"].removeprefix("Value error, ").rstrip("."))
         raise InputError(f"{path}, at {' > '.join(steps)}: {problem}.") from None
+    if content.version == 1 and (newer := schema.needs_version_2(document)):
+        raise InputError(f'{path}: version 1 does not have {newer[0]}. If you meant it, write "version": 2.')
     rows = content.mdp
     transitions = _by_key("mdp > transitions", ((_key(row), row.next) for row in rows.transitions))
     mdp = MDP(
         rows.states, rows.actions, rows.horizon, initial=rows.initial, transitions=transitions, terminal=rows.terminal
     )
     policies = {name: policy_from_rows(name, rules, mdp) for name, rules in content.policies.items()}
-    return _with_preferences(mdp, content.preferences, policies, cycles)
+    features = content.features and _features(mdp, content.features)
+    return _with_preferences(mdp, content.preferences, {"policies": policies, "features": features}, cycles)
 
 
 def read_instance_file(path: Path, options: ReadOptions) -> Reading:
@@ -87,7 +93,7 @@ def instance_reading(instance: Instance, path: Path | None, options: ReadOptions
     return Reading(path, options, "instance", summary, instance.order, notices, instance=instance)
 
 
-def _key(row: schema.Transition | schema.Reward) -> tuple[Any, ...]:
+def _key(row: schema.Transition) -> tuple[Any, ...]:
     return (row.state, row.action) if row.stage is None else (row.stage, row.state, row.action)
 
 
@@ -120,48 +126,78 @@ def policy_from_rows(name: str, rows: list[schema.Rule], mdp: MDP) -> Policy:
         raise InputError(f"Policy {name!r}: {error}") from None
 
 
-def _with_preferences(mdp: MDP, given: schema.Preferences, policies: dict[str, Policy], cycles: str) -> Instance:
+def _with_preferences(mdp: MDP, given: schema.Preferences, extras: dict[str, Any], cycles: str) -> Instance:
     named = given.trajectories if given.outcomes is None else given.outcomes
-    compared = bool(given.better or given.tied)
+    compared = bool(given.better or given.tied or given.incomparable)
     if given.reward is not None:
         if named is not None or compared or given.scores is not None:
             raise InputError("The preferences have 'reward' beside other keys. Give the reward alone, or leave it out.")
-        return Instance.from_reward(mdp, _reward(mdp, given.reward), policies=policies)
+        return Instance.from_reward(mdp, _reward(mdp, given.reward, given.discount, "preferences > reward"), **extras)
+    if given.discount is not None:
+        raise InputError("The preferences have a 'discount' but no 'reward'. To fit with a discount, use --discount.")
     if not named:
         raise InputError("The preferences name nothing. Give 'trajectories', 'outcomes' or 'reward'.")
-    about: dict[str, Any] = {"trajectories": given.trajectories, "outcomes": given.outcomes, "policies": policies}
+    about: dict[str, Any] = {"trajectories": given.trajectories, "outcomes": given.outcomes, **extras}
     if given.scores is not None:
         if compared:
             raise InputError("The preferences have both 'scores' and comparisons. Give one of the two.")
         return Instance.from_utility(mdp, given.scores, **about)
-    for key, pairs in (("better", given.better), ("tied", given.tied)):
+    for key, pairs in (("better", given.better), ("tied", given.tied), ("incomparable", given.incomparable)):
         for number, pair in enumerate(pairs, 1):
             for name in pair:
                 if name not in named:
                     require_known(name, named, "item", f"At preferences > {key} > entry {number}")
-    return Instance(mdp, Preorder.from_pairs(given.better, ties=given.tied, items=named, cycles=cycles), **about)
+    order = Preorder.from_pairs(
+        given.better, ties=given.tied, incomparable=given.incomparable, items=named, cycles=cycles
+    )
+    return Instance(mdp, order, **about)
 
 
-def _reward(mdp: MDP, rows: list[schema.Reward]) -> np.ndarray:
+def _features(mdp: MDP, given: schema.Features) -> Reward:
+    features = _reward(mdp, given.steps, given.discount, "features > steps")
+    if given.names is None:
+        return features
+    if not len(given.names) == len(set(given.names)) == features.objectives:
+        raise InputError(f"At features > names: give {features.objectives} different names, one for each value.")
+    return dataclasses.replace(features, objective_names=tuple(given.names))
+
+
+def _reward(mdp: MDP, rows: list[schema.Reward], discount: Fraction | None, where: str) -> Reward:
     if not rows:
-        raise InputError("The reward has no rows. Give at least one.")
-    _by_key("preferences > reward", ((_key(row), row) for row in rows))
-    objectives = len(rows[0].value) if isinstance(rows[0].value, list) else 1
+        raise InputError(f"At {where}, there are no rows. Give at least one.")
+    vectors = [row.value if isinstance(row.value, list) else [row.value] for row in rows]
+    keys = ((row.stage, row.state, row.action, row.next) for row in rows)
+    by_key, objectives = _by_key(where, zip(keys, vectors, strict=True)), len(vectors[0])
     shape = (mdp.horizon, len(mdp.states), len(mdp.actions), objectives)
     limits.DECISIONS.require(math.prod(shape), "Over all its objectives, this reward has")
-    table = np.full(shape, Fraction(0), dtype=object)
-    for number, row in sorted(enumerate(rows, 1), key=lambda entry: entry[1].stage is not None):
-        place = f"At preferences > reward > entry {number}"
-        require_known(row.state, mdp.state_index, "state", place)
-        require_known(row.action, mdp.action_index, "action", place)
-        values = row.value if isinstance(row.value, list) else [row.value]
+    for number, (row, values) in enumerate(zip(rows, vectors, strict=True), 1):
+        _require_row(mdp, row, f"At {where} > entry {number}")
         if len(values) != objectives:
             raise InputError(
-                f"{place}: there are {len(values)} values, but the first row has {objectives}. Match them."
+                f"At {where} > entry {number}: there are {len(values)} values, but the first row has {objectives}. "
+                "Match them."
             )
-        if (row.stage or 1) > mdp.horizon:
-            raise InputError(f"{place}: stages run from 1 to {mdp.horizon}.")
-        if row.state not in mdp.terminal:
-            stages = slice(None) if row.stage is None else row.stage - 1
-            table[stages, mdp.state_index[row.state], mdp.action_index[row.action]] = values
-    return table
+    discount, stationary = Fraction(1) if discount is None else discount, all(row.stage is None for row in rows)
+    if any(row.next is not None for row in rows):
+
+        def pay(stage: int, state: str, action: str, following: str) -> list[Fraction]:
+            keys = ((when, state, action, after) for when in (stage, None) for after in (following, None))
+            return next((by_key[key] for key in keys if key in by_key), [Fraction(0)] * objectives)
+
+        return tabulated(mdp, pay, stationary=stationary, discount=discount)
+    table = np.full((1 if stationary else mdp.horizon, *shape[1:]), Fraction(0), dtype=object)
+    for (stage, state, action, _), values in sorted(by_key.items(), key=lambda entry: entry[0][0] is not None):
+        if state not in mdp.terminal:
+            table[slice(None) if stage is None else stage - 1, mdp.state_index[state], mdp.action_index[action]] = (
+                values
+            )
+    return Reward(table, mdp.horizon, stationary, discount=as_discount(discount))
+
+
+def _require_row(mdp: MDP, row: schema.Reward, place: str) -> None:
+    require_known(row.state, mdp.state_index, "state", place)
+    require_known(row.action, mdp.action_index, "action", place)
+    if row.next is not None:
+        require_known(row.next, mdp.state_index, "state", place)
+    if (row.stage or 1) > mdp.horizon:
+        raise InputError(f"{place}: stages run from 1 to {mdp.horizon}.")

@@ -1,4 +1,4 @@
-"""The instance file, version 1. `docs/instance.schema.json` is generated from these classes."""
+"""The instance file, versions 1 and 2. `docs/instance.schema.json` is generated from these classes."""
 
 from fractions import Fraction
 from typing import Annotated, Any, Literal
@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, PlainValidator, StrictInt, Wi
 
 from prefopt.mdp.probability import NUMBER_PATTERN, as_number
 
-FORMAT, VERSION = "prefopt-instance", 1
+FORMAT, VERSION = "prefopt-instance", 2
 
 
 def _name(value: Any) -> str:
@@ -52,11 +52,12 @@ class Dynamics(_Strict):
 
 
 class Reward(_Strict):
-    """One value for each objective. A state and action with no row earn 0."""
+    """One value for each objective. A step with no row earns 0. A row with a stage wins, and then one with `next`."""
 
     stage: Stage | None = None
     state: Name
     action: Name
+    next: Name | None = None
     value: Vector
 
 
@@ -69,6 +70,16 @@ class Preferences(_Strict):
     tied: list[Pair] = []
     scores: dict[str, Vector] | None = None
     reward: list[Reward] | None = None
+    incomparable: list[Pair] = []
+    discount: Exact | None = None
+
+
+class Features(_Strict):
+    """A value for each feature of each step. Fitted rewards are weighted sums of them."""
+
+    names: list[str] | None = None
+    steps: list[Reward]
+    discount: Exact | None = None
 
 
 class Rule(_Strict):
@@ -85,8 +96,25 @@ class InstanceFile(_Strict):
 
     schema_address: str | None = Field(None, alias="$schema")
     format: Literal["prefopt-instance"]
-    version: Literal[1]
+    version: Literal[1, 2]
     description: str | None = None
     mdp: Dynamics
     preferences: Preferences
+    features: Features | None = None
     policies: dict[str, list[Rule]] = {}
+
+
+def needs_version_2(document: dict[str, Any]) -> list[str]:
+    """What a well-formed document uses that version 1 lacks."""
+    preferences, mdp = document["preferences"], document["mdp"]
+    endings = [steps[-1] for steps in (preferences.get("trajectories") or {}).values() if steps]
+    terminal = set(map(str, mdp.get("terminal", ())))
+    used = {
+        "'features'": document.get("features"),
+        "'discount'": preferences.get("discount") is not None,
+        "'incomparable'": preferences.get("incomparable"),
+        "a reward with 'next'": any(row.get("next") is not None for row in preferences.get("reward") or ()),
+        "steps that name their next state": any(len(step) == 3 for step in endings),
+        "a last state that is not terminal": any(len(step) == 1 and str(step[0]) not in terminal for step in endings),
+    }
+    return [name for name, present in used.items() if present]

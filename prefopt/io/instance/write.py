@@ -2,22 +2,23 @@
 
 from typing import Any
 
-import numpy as np
-
 from prefopt.files import PathLike
 from prefopt.io.documents import write_document
 from prefopt.io.instance import schema
 from prefopt.mdp.instance import Instance, require_instance, stated_order, subject_of
 from prefopt.mdp.model import MDP
 from prefopt.mdp.preferences import NamedTrajectories
+from prefopt.mdp.reward import Reward, listed_values
 from prefopt.mdp.rows import Rows, masses_by_text, number_in_a_file, policy_rows
+from prefopt.order.open_pairs import stated_preferences
+from prefopt.order.preorder import declared_incomparable
 from prefopt.records import text_rows, texts
 
 
 def write_instance(instance: Instance, path: PathLike) -> None:
     """Save an instance, with its policies, so that `read_instance` gives it back.
 
-    The format has no way to declare a pair incomparable, so such a pair comes back as never asked.
+    The file has version 1, unless the instance has something that only version 2 can hold.
     """
     require_instance(instance)
     mdp = instance.mdp
@@ -32,13 +33,17 @@ def write_instance(instance: Instance, path: PathLike) -> None:
         ],
     }
     policies = dict(zip(texts(instance.policies), map(policy_rows, instance.policies.values()), strict=True))
-    top = {"format": schema.FORMAT, "version": schema.VERSION}
-    write_document(top | {"mdp": dynamics, "preferences": _preferences(instance), "policies": policies}, path)
+    body: dict[str, Any] = {"mdp": dynamics, "preferences": _preferences(instance)}
+    if instance.features is not None:
+        names = {"names": list(map(str, own))} if (own := instance.features.objective_names) else {}
+        body["features"] = names | {"steps": _reward_rows(mdp, instance.features)} | _discount(instance.features)
+    top = {"format": schema.FORMAT, "version": 2 if schema.needs_version_2(body) else 1}
+    write_document(top | body | {"policies": policies}, path)
 
 
 def _preferences(instance: Instance) -> dict[str, Any]:
-    if instance.reward is not None:
-        return {"reward": _reward_rows(instance.mdp, instance.reward)}
+    if (reward := instance._reward) is not None:
+        return {"reward": _reward_rows(instance.mdp, reward)} | _discount(reward)
     subject, order = subject_of(instance), stated_order(instance)
     texts(order.items)
     named: dict[str, Any]
@@ -52,21 +57,32 @@ def _preferences(instance: Instance) -> dict[str, Any]:
         vectors = zip(utility.index, utility.to_numpy(dtype=object), strict=True)
         return named | {"scores": {str(name): list(map(number_in_a_file, vector)) for name, vector in vectors}}
     ties = [[str(first), str(other)] for first, *others in order.classes for other in others]
-    return named | {"better": text_rows(order.covers), "tied": ties}
+    stated = stated_preferences(order)
+    # The pairs are kept as they were stated, since a fit reports the share of those that it keeps.
+    better = (
+        order.covers if stated is None else [(order.items[one], order.items[other]) for one, other in stated.tolist()]
+    )
+    apart = {"incomparable": text_rows(declared)} if (declared := declared_incomparable(order)) else {}
+    return named | {"better": text_rows(better), "tied": ties} | apart
 
 
-def _reward_rows(mdp: MDP, reward: np.ndarray) -> Rows:
+def _reward_rows(mdp: MDP, reward: Reward) -> Rows:
     rows = []
-    for state, action in np.ndindex(reward.shape[1:3]):
-        values, names = reward[:, state, action], (mdp.states[state], mdp.actions[action])
+    for (state, action, *following), values in listed_values(reward).items():
+        names = (mdp.states[state], mdp.actions[action])
         if names[0] in mdp.terminal:
             continue
         keys = [names] if (values == values[0]).all() else [(stage + 1, *names) for stage in range(mdp.horizon)]
+        after = {"next": str(mdp.states[following[0]])} if following else {}
         rows += [
-            _choice(*key) | {"value": list(map(number_in_a_file, value))}
+            _choice(*key) | after | {"value": list(map(number_in_a_file, value))}
             for key, value in zip(keys, values, strict=False)
         ]
     return rows
+
+
+def _discount(reward: Reward) -> dict[str, Any]:
+    return {} if reward.discount == 1 else {"discount": number_in_a_file(reward.discount)}
 
 
 def _choice(*key: Any) -> dict[str, Any]:

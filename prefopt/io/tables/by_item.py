@@ -41,24 +41,29 @@ def write_csv(frame: pd.DataFrame, path: PathLike, *, index: bool = True, float_
         table.to_csv(draft, index=False, lineterminator="\n", float_format=float_format)
 
 
-def read_by_item(path: Path, order: Preorder, decimal: str | None = None) -> tuple[Table, pd.DataFrame]:
-    """Exact numbers, indexed by item, in the file's order of rows. An empty cell is None."""
+def read_by_item(path: Path, order: Preorder | None, decimal: str | None = None) -> tuple[Table, pd.DataFrame]:
+    """Exact numbers, indexed by item, in the file's order of rows. An empty cell is None.
+
+    With no order, any label is an item.
+    """
     table = read_table(path)
     names = first_names(table)
     columns = [table.require(column.name) for column in table.columns if column.name and column is not names]
     if not columns:
         raise refusal(path, table.header_row, "there is only one column. Put items first, and numbers beside them.")
-    item_of = {as_text(str(item)): item for item in order.items} | {str(item): item for item in order.items}
     labels = row_names(table, names)
+    items = labels if order is None else order.items
+    item_of = {as_text(str(item)): item for item in items} | {str(item): item for item in items}
     for row, label in enumerate(labels):
         if label not in item_of:
-            raise table.error(row, f"{label!r} is not an item of the order. The items are {listing(order.items)}.")
+            raise table.error(row, f"{label!r} is not an item of the order. The items are {listing(items)}.")
     numbers = dict(zip((column.name for column in columns), parse_columns(table, columns, decimal), strict=True))
     return table, pd.DataFrame(numbers, index=[item_of[label] for label in labels], dtype=object)
 
 
-def read_utility(path: Path, order: Preorder, decimal: str | None = None) -> pd.DataFrame:
-    table, utility = read_by_item(path, order, decimal)
+def read_utility(path: Path, order: Preorder, decimal: str | None = None, *, others: bool = False) -> pd.DataFrame:
+    """A number in every column for every item. With `others`, the file may have rows for other items too."""
+    table, utility = read_by_item(path, None if others else order, decimal)
     for name, column in utility.items():
         if (gaps := column.isna().to_numpy()).any():
             raise table.error(int(gaps.argmax()), f"the cell under {name!r} is empty. Give every item a value.")

@@ -7,13 +7,14 @@ from typing import Annotated
 from prefopt.dimension.methods import METHODS
 from prefopt.errors import InputError
 from prefopt.files import require_model_suffix
-from prefopt.questions.question import Flag, Question, SolverName
+from prefopt.questions.question import Flag, Question, SolverName, Unknown
 
 
 @dataclass(frozen=True)
 class Options:
     method: Annotated[str, Flag("NAME", METHODS.describe())] = "auto"
     solver: SolverName = None
+    unknown: Unknown = "incomparable"
     explain: Annotated[bool, Flag(None, "Also name a few items that alone need so many.")] = False
     objectives: Annotated[
         int | None, Flag("M", "Use only M objectives, and order as few incomparable pairs as possible.")
@@ -31,6 +32,8 @@ class Options:
             raise InputError("--check finds no utility and builds no model. Leave out --utility and --write-model.")
         if self.check and (self.explain or self.solver or self.objectives is not None):
             raise InputError("--check only checks your utility. Leave out --explain, --solver and --objectives.")
+        if self.objectives is not None and self.unknown == "free":
+            raise InputError("--objectives counts every unordered pair that it has to order. Leave out --unknown free.")
         if self.objectives is not None and self.explain:
             raise InputError("--explain is about the full dimension. Run it without --objectives.")
 

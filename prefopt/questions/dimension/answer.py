@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from prefopt.dimension.result import BoundedUtility, DimensionResult
 from prefopt.dimension.solve import dimension_model, order_dimension
 from prefopt.io.tables.by_item import read_utility, write_csv
+from prefopt.order.open_pairs import unknown_of
 from prefopt.order.pareto import score_ranks
 from prefopt.order.utilities import check_utility, utility_frame, utility_record, utility_table
 from prefopt.questions.dimension import Options
@@ -56,7 +57,7 @@ class CheckedUtility(Answer):
         self.result = check_utility(job.order, self._utility)
 
     def describe(self) -> Record:
-        return self.result.to_dict()
+        return self.result.to_dict() | {"unknown": unknown_of(self._order)}
 
     def full_record(self) -> Record:
         """The verdict depends only on how each column ranks the items, so the record keeps those ranks."""

@@ -22,6 +22,6 @@ def figures(answer: FoundUtility) -> Iterator[Picture]:
     compared: dict[str, DimensionResult | int] = {"the paper's chain cover": result.order.width}
     if result.stopped != Stopped.INTERRUPTED:
         seconds = _GREEDY_SECONDS if job.time_limit is None else min(_GREEDY_SECONDS, job.time_limit)
-        compared["greedy"] = order_dimension(result.order, method="greedy", time_limit=seconds, seed=job.seed)
+        compared["greedy"] = order_dimension(job.order, method="greedy", time_limit=seconds, seed=job.seed)
     compared["exact search"] = result
     yield Picture(bounds_plot(compared), "Heuristics against the optimum.")

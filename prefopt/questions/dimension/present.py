@@ -7,6 +7,7 @@ from prefopt.dimension.approximate.proofs import PROOFS as LOSS_PROOFS
 from prefopt.dimension.proofs import PROOFS
 from prefopt.display import SHOWN_ROWS, Block, headline, line, names, table
 from prefopt.errors import counted
+from prefopt.questions.assumptions import assumed, open_count
 from prefopt.records import Record
 
 _SHOWN_OBJECTIVES = 16
@@ -22,22 +23,28 @@ def present(record: Record, most: int = SHOWN_ROWS) -> Iterator[Block]:
 def _show_dimension(record: Record, most: int) -> Iterator[Block]:
     lower, upper = record["lower"], record["upper"]
     if lower == upper:
-        yield headline(f"{counted(upper, 'objective')} {'is' if upper == 1 else 'are'} needed, and enough (proved).")
+        needed = f"{counted(upper, 'objective')} {'is' if upper == 1 else 'are'} needed, and enough (proved)."
+        yield headline(assumed(record, needed))
     else:
-        yield headline(f"Between {lower} and {upper} objectives are needed.")
+        yield headline(assumed(record, f"Between {lower} and {upper} objectives are needed."))
         yield line(
             "  " + _ENDINGS.get(record["stopped"], f"The method '{record['method']}' is a heuristic; 'auto' is exact.")
         )
     if lower > 1:
         yield line(f"  At least {lower}: {PROOFS[record['lower_source']](lower).describe()}.")
-    yield line(f"  At most {upper}: the utility below gives exactly this order (checked).")
-    if record["method"] != "width" and upper > 1:
+    free = record.get("unknown") == "free" and open_count(record)
+    keeps = "keeps every stated preference, tie and incomparable pair" if free else "gives exactly this order"
+    yield line(f"  At most {upper}: the utility below {keeps} (checked).")
+    if record["method"] != "width" and upper > 1 and not free:
         yield line(f"  The chain-cover heuristic of Drago, Mussi and Metelli uses {record['width']:,}.")
     yield from _show_open_pairs(record)
     yield from _show_utility(record, upper, most)
-    yield line("  An item is at least as good as another exactly when none of its numbers is smaller.")
+    if free:
+        yield line("  The utility may order the open pairs either way, so it is no evidence about them.")
+    else:
+        yield line("  An item is at least as good as another exactly when none of its numbers is smaller.")
     if "explanation" in record:
-        yield from _show_explanation(record["explanation"])
+        yield from _show_explanation(record["explanation"], bool(free))
 
 
 def _show_approximation(record: Record) -> Iterator[Block]:
@@ -47,9 +54,9 @@ def _show_approximation(record: Record) -> Iterator[Block]:
     else:
         lost = counted(upper, "incomparable pair")
         if lower == upper:
-            yield headline(f"With {budget}, {lost} must be ordered, and no more (proved).")
+            yield headline(assumed(record, f"With {budget}, {lost} must be ordered, and no more (proved)."))
         else:
-            yield headline(f"With {budget}, between {lower:,} and {lost} must be ordered.")
+            yield headline(assumed(record, f"With {budget}, between {lower:,} and {lost} must be ordered."))
             yield line("  " + _ENDINGS.get(record["stopped"], "The search ended without closing the gap."))
         if lower:
             yield line(f"  At least {lower:,}: {LOSS_PROOFS[record['lower_source']](lower).describe()}.")
@@ -64,7 +71,7 @@ def _show_approximation(record: Record) -> Iterator[Block]:
     yield from _show_utility(record, record["objectives"])
 
 
-def _show_explanation(record: Record) -> Iterator[Block]:
+def _show_explanation(record: Record, free: bool) -> Iterator[Block]:
     items = record["items"]
     yield headline(
         f"Why: the order on {counted(len(items), 'item')} alone needs {counted(record['lower'], 'objective')}."
@@ -80,7 +87,8 @@ def _show_explanation(record: Record) -> Iterator[Block]:
     if beaten and len(items) <= SHOWN_ROWS:
         yield line()
         yield table(["item", "is better than"], ([item, names(worse, 12)] for item, worse in beaten.items()), left=2)
-        yield line("  Apart from these preferences and what follows from them, the items are incomparable.")
+        rest = "declared incomparable or left free" if free else "incomparable"
+        yield line(f"  Apart from these preferences and what follows from them, the items are {rest}.")
     elif len(items) == 2:
         yield line("  They are incomparable, so each must lead in some objective.")
 
@@ -88,7 +96,8 @@ def _show_explanation(record: Record) -> Iterator[Block]:
 def _show_open_pairs(record: Record) -> Iterator[Block]:
     kinds = {"unasked": "never asked", "undecided": "with too little evidence"}
     if counts := [f"{counted(record[key], 'pair')} {words}" for key, words in kinds.items() if record[key]]:
-        yield line(f"  {' and '.join(counts)} had to count as incomparable.")
+        remedy = " --unknown free lets the utility order them." if record.get("unknown") == "incomparable" else ""
+        yield line(f"  Open: {' and '.join(counts)}.{remedy}")
 
 
 def _show_utility(record: Record, upper: int, most: int = SHOWN_ROWS) -> Iterator[Block]:
@@ -103,7 +112,8 @@ def _show_utility(record: Record, upper: int, most: int = SHOWN_ROWS) -> Iterato
 
 def _show_utility_check(record: Record) -> Iterator[Block]:
     if record["compatible"]:
-        yield headline("The utility gives exactly this order.")
+        free = record.get("unknown") == "free"
+        yield headline("The utility keeps all that was stated." if free else "The utility gives exactly this order.")
         return
     yield headline(f"The utility gets {counted(record['count'], 'pair')} wrong.")
     wrong = record["wrong"][:SHOWN_ROWS]

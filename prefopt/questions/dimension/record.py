@@ -1,11 +1,11 @@
 """The three answers of `dimension`, as saved."""
 
 from prefopt.questions.job import Job
-from prefopt.questions.saved import Bounded, Count, Item, ItemPair, SavedRecord, SavedWrongPair, StatusText
+from prefopt.questions.saved import Assuming, Bounded, Count, Item, ItemPair, SavedRecord, SavedWrongPair, StatusText
 from prefopt.records import Record
 
 
-class SavedUtility(Bounded):
+class SavedUtility(Bounded, Assuming):
     lower_source: str
     unasked: Count
     undecided: Count
@@ -32,7 +32,7 @@ class SavedApproximation(SavedUtility):
     wrong: list[ItemPair]
 
 
-class SavedCheck(SavedRecord):
+class SavedCheck(Assuming):
     """`ranks` are those of the utility that was checked, 0 being best. The first release did not save them."""
 
     compatible: bool

@@ -25,6 +25,7 @@ from prefopt.questions.utility_claims import is_unordered, ranked_relation, requ
 
 # Up to this bound there is a polynomial test, so that a claim needs no evidence.
 _DECIDABLE = 3
+_WHAT_IS_KEPT = {"incomparable": "gives exactly the order", "free": "keeps everything that was stated"}
 
 
 def verify(audit: Audit, job: Job, saved: SavedDimension | SavedApproximation | SavedCheck) -> None:
@@ -50,7 +51,7 @@ def _verify_dimension(audit: Audit, order: Preorder, saved: SavedDimension) -> N
     check = check_ranks(order, _ranks(order, saved, saved.upper), 1)
     require(check, f"the utility gets {check.count} pairs wrong, such as {[pair[:2] for pair in check.wrong]}")
     same("width", saved.width, order.width)
-    audit.checked(f"at most {saved.upper}: the utility gives exactly the order")
+    audit.checked(f"at most {saved.upper}: the utility {_WHAT_IS_KEPT[saved.unknown]}")
     require(saved.lower <= order.width, f"the lower bound {saved.lower} is above the width, which is always enough")
     require(saved.lower_source in PROOFS, f"there is no source {saved.lower_source!r} of lower bounds")
     pairs = quotient.class_of[item_positions(order, [item for pair in saved.witness for item in pair])]
@@ -66,7 +67,8 @@ def _verify_explanation(audit: Audit, order: Preorder, saved: SavedExplanation) 
     poset, lower = quotient_of(part).poset, saved.lower
     same_members("the explanation's covers", saved.covers, part.covers)
     claim = f"the {len(part)} items of the explanation alone need {lower}"
-    if lower <= _DECIDABLE:
+    decidable = lower <= (_DECIDABLE if poset.declared is None else 2)
+    if decidable:
         require(lower >= 1 and _needs(poset, lower), f"it is false that {claim}")
         audit.checked(claim)
     else:
@@ -76,7 +78,7 @@ def _verify_explanation(audit: Audit, order: Preorder, saved: SavedExplanation) 
         return
     claim = "no item of the explanation can be spared"
     require(poset.size == len(part), f"it is false that {claim}: two are tied")
-    if lower <= _DECIDABLE:
+    if decidable:
         everyone = np.arange(poset.size)
         rests = (poset.restricted(np.delete(everyone, each)) for each in everyone if poset.size > 1)
         require(not any(_needs(rest, lower) for rest in rests), f"it is false that {claim}")
@@ -90,10 +92,11 @@ def _verify_explanation(audit: Audit, order: Preorder, saved: SavedExplanation) 
 def _needs(poset: Poset, objectives: int) -> bool:
     if objectives == 1:
         return True
-    return not poset.is_chain and (objectives == 2 or exceeds_two(poset))
+    return not poset.needs_one_objective and (objectives == 2 or exceeds_two(poset))
 
 
 def _verify_approximation(audit: Audit, order: Preorder, saved: SavedApproximation) -> None:
+    same("unknown", saved.unknown, "incomparable")
     quotient, ranks = quotient_of(order), _ranks(order, saved, saved.objectives)
     by_class = ranks[quotient.representative]
     require((by_class[quotient.class_of] == ranks).all(), "the utility breaks a tie")

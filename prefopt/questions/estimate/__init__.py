@@ -2,4 +2,4 @@
 
 from prefopt.questions.question import Question
 
-QUESTION = Question("estimate", format="prefopt-estimate")
+QUESTION = Question("estimate", format="prefopt-estimate", format_version=2)

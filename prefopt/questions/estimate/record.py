@@ -19,6 +19,11 @@ class SavedOptions(SavedRecord):
     decimal: str | None = None
     transpose: bool = False
     minimize: list[str] = Field(default_factory=list)
+    features: str | None = None
+    prior: str | None = None
+    discount: str | None = None
+    stationary: bool = False
+    next_state: bool = False
 
 
 class SavedInput(SavedRecord):
@@ -28,9 +33,22 @@ class SavedInput(SavedRecord):
     options: SavedOptions = Field(default_factory=SavedOptions)
 
 
-class Saved(SavedRecord):
-    """Either `strengths`, or a `reward` with its axes."""
+class SavedWeight(SavedRecord):
+    stage: int | None = None
+    state: str | None = None
+    action: str | None = None
+    next_state: str | None = None
+    feature: str | None = None
+    weight: Annotated[float, Field(gt=-1e100, lt=1e100)]
+    least: float = Field(alias="from")
+    to: float
+    determined: bool
 
+
+class Saved(SavedRecord):
+    """Either `strengths`, or a `reward` with its axes. In version 2, `weights` hold a reward of any form."""
+
+    version: int
     input: SavedInput
     status: StatusText | None = None
     confidence: Annotated[float, Field(gt=0, lt=1)]
@@ -41,3 +59,7 @@ class Saved(SavedRecord):
     horizon: int | None = None
     reward: list[list[list[float]]] | None = None
     intervals: dict[str, list[float]] | list[list[list[list[float]]]] | None
+    prior: Annotated[float, Field(gt=1e-100, lt=1e100)] | None = None
+    held_out_accuracy: float | None = None
+    weights: list[SavedWeight] | None = None
+    totals: dict[str, list[float]] | None = None

@@ -4,12 +4,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from prefopt.backends.run import Run
 from prefopt.estimation.check import intervals_at_maximum
 from prefopt.estimation.comparisons import Comparisons, of_items, of_trajectories
 from prefopt.estimation.existence import why_no_strengths
+from prefopt.estimation.log import read_log as regression_log
+from prefopt.estimation.regression import Regression
+from prefopt.estimation.reward_result import EstimatedReward, Fit
 from prefopt.questions.audit import Audit, require, same
-from prefopt.questions.estimate.answer import Options, read_log
+from prefopt.questions.estimate.answer import Log, Options, read_log
 from prefopt.questions.estimate.record import Saved
 from prefopt.questions.rereading import file_digest
 
@@ -21,6 +26,10 @@ def verify(audit: Audit, path: Path, saved: Saved) -> None:
     require(saved.input.sha256 in (None, actual), f"{path.name} is not the file that was used: its hash differs")
     options: dict[str, Any] = saved.input.options.model_dump() | {"trajectories": saved.states is not None}
     log = read_log(path, Options(**options))
+    if saved.version > 1:
+        _verify_regression(audit, log, saved)
+        return
+    require(log.words is None or log.is_whole_table, "version 1 has no such estimate")
     require(saved.status in (None, "optimal" if saved.identified else "infeasible"), "the status is wrong")
     stated = saved.strengths if log.words is None else saved.reward
     require(saved.identified == (stated is not None) == (saved.intervals is not None), "numbers go with an estimate")
@@ -53,3 +62,45 @@ def _verify_maximum(audit: Audit, votes: Comparisons, point: Any, intervals: Any
     assert known is not None
     same("the intervals", intervals, known.tolist(), _SLACK)
     audit.checked(f"the estimate maximises the likelihood, and the intervals are Wald's, to {_SLACK:g}")
+
+
+def _verify_regression(audit: Audit, log: Log, saved: Saved) -> None:
+    """The stated weights are put in a result of their own, from which all the rest follows."""
+    require(saved.weights, "the weights are missing")
+    assert saved.weights
+    if words := log.words:
+        same("the axes", [saved.states, saved.actions, saved.horizon], [words.states, words.actions, words.horizon])
+    features = None
+    if saved.totals is not None:
+        require({len(row) for row in saved.totals.values()} == {len(saved.weights)}, "the features have other weights")
+        features = pd.DataFrame.from_dict(
+            saved.totals, orient="index", columns=[each.feature for each in saved.weights]
+        )
+        audit.trusted("the features are those that were given (the result holds them, and the input does not)")
+    require(features is not None or log.words is not None, "the features are missing")
+    rows = regression_log(log.named_rows(), None, log.form(features))
+    weights, regression = np.array([each.weight for each in saved.weights]), Regression(rows, Run())
+    same("the number of weights", len(weights), len(rows.labels))
+    point = weights if rows.table is None else weights[np.searchsorted(rows.listed, rows.entries)]
+    require((rows.spread(point) == weights).all(), "a weight that no comparison touches is not 0")
+    asked = log.prior
+    same("the prior", saved.prior, asked if isinstance(asked, float) else saved.prior)
+    same("identified", saved.identified, asked is not None or saved.prior is None)
+    require(
+        regression.slope(point, saved.prior) <= _SLACK * (1 + abs(point).max(initial=0)), "the weights are not best"
+    )
+    known = EstimatedReward(
+        saved.identified, None, saved.prior, weights, Fit(rows, regression, point, saved.prior, None, saved.confidence)
+    )
+    facts = known.to_dict()
+    same(
+        "the weights",
+        [each.model_dump(by_alias=True, exclude_none=True) for each in saved.weights],
+        facts["weights"],
+        _SLACK,
+    )
+    for name in ("reward", "intervals", "held_out_accuracy"):
+        same(name, getattr(saved, name), facts[name], _SLACK)
+    same("the status", saved.status, facts["status"])
+    goal = "the likelihood" if saved.prior is None else f"the posterior under the prior {saved.prior:.3g}"
+    audit.checked(f"the weights maximise {goal}, with these intervals and this held-out accuracy, to {_SLACK:g}")

@@ -6,25 +6,26 @@ from prefopt.backends.run import Run
 from prefopt.io.tables.by_item import write_csv
 from prefopt.questions.job import Answer, Job
 from prefopt.questions.markov import Options
-from prefopt.questions.reward_form import axes, design_of
+from prefopt.questions.reward_form import asked_designs, form_record
 from prefopt.records import Record
-from prefopt.reward.fit.result import reward_frame
+from prefopt.reward.designs import Designs
 from prefopt.reward.markov.methods import METHODS
 from prefopt.reward.markov.result import MarkovResult
 
 
 class MarkovDimension(Answer):
-    def __init__(self, job: Job, options: Options, result: MarkovResult) -> None:
-        self._job, self._options = job, options
+    def __init__(self, job: Job, options: Options, designs: Designs, result: MarkovResult) -> None:
+        self._job, self._options, self._designs = job, options, designs
         self.result: MarkovResult = result
+        self.version = 1 if designs.asked.form.is_plain else 2
 
     def describe(self) -> Record:
-        return self.result.to_dict() | axes(self._job, self._options.stationary)
+        return self.result.to_dict() | form_record(self._job, self._designs)
 
     def save(self) -> Iterator[str]:
         path = self._options.save
-        if path and self.result.reward is not None:
-            write_csv(reward_frame(self.result.reward, self._job.instance.mdp), path, index=False)
+        if path and self.result.weights is not None:
+            write_csv(self.result._frame(None), path, index=False)
         elif path:
             yield f"No reward was found, so {path} was not written. 'prefopt reward' gives the nearest one."
 
@@ -32,8 +33,10 @@ class MarkovDimension(Answer):
 def answer(job: Job, options: Options) -> MarkovDimension:
     method = METHODS.for_solver(options.method, options.solver)
     with Run(**job.allowance, solver=options.solver) as run:
-        design = design_of(job, options.stationary)
+        designs = asked_designs(job, options)
         # An input with no MDP should not pay for loading the solvers.
-        from prefopt.reward.markov.solve import analyse
+        from prefopt.reward.markov.advice import advised
+        from prefopt.reward.markov.analysis import analyse
 
-        return MarkovDimension(job, options, analyse(job.order, design, method, run, job.progress))
+        result = analyse(job.order, designs.asked, method, run, job.progress)
+        return MarkovDimension(job, options, designs, advised(result, job.order, designs, run))

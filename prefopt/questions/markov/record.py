@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from prefopt.questions.reward_claims import SavedAxes, Table
+from pydantic import Field
+
+from prefopt.questions.reward_claims import SavedForm
 from prefopt.questions.saved import Count, Item, SavedRecord, StatusText, StoppedText
 
 
@@ -13,7 +15,7 @@ class SavedComparison(SavedRecord):
     weight: Count
 
 
-class Saved(SavedAxes):
+class Saved(SavedForm):
     status: StatusText
     stopped: StoppedText
     consistent: bool | None
@@ -21,5 +23,6 @@ class Saved(SavedAxes):
     margin: float | None
     lower: Count | None
     upper: Count | None
-    reward: Table | None
+    exact: bool = True
+    richer: dict[str, bool | None] = Field(default_factory=dict)
     witness: list[SavedComparison] | None

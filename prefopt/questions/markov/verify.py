@@ -1,68 +1,75 @@
 """The claims about a Markov dimension, in exact arithmetic."""
 
-from fractions import Fraction
-
 import numpy as np
 
-from prefopt.mdp.dynamics import reward_shape
-from prefopt.mdp.instance import named_trajectories
-from prefopt.mdp.reward import Reward
 from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.order.utilities import check_utility, is_strictly_monotone
 from prefopt.questions.audit import Audit, require, require_bounds, same
 from prefopt.questions.job import Job
 from prefopt.questions.markov.record import Saved
-from prefopt.questions.reward_claims import saved_design, saved_reward
-from prefopt.reward.check import is_conflict
+from prefopt.questions.reward_claims import saved_design, saved_weights
+from prefopt.reward.check import exact_returns, is_conflict, robust_ranks
 from prefopt.reward.design import Design
 
 
 def verify(audit: Audit, job: Job, saved: Saved) -> None:
-    design = saved_design(job, saved)
+    design = saved_design(audit, job, saved)
+    weights = saved_weights(design, saved)
     require((saved.representable is False) == bool(saved.witness), "a witness goes with a no, and only with a no")
-    require(bool(saved.consistent) == bool(saved.reward), "a reward goes with a consistent order, and only with one")
+    require(bool(saved.consistent) == (weights is not None), "a reward goes with a consistent order, and only with one")
     if saved.representable is False:
         _verify_conflict(audit, job.order, design, saved)
+        if saved.richer:
+            audit.trusted("what richer forms of reward can do (advice, with no evidence in the result)")
     else:
         require(saved.consistent is not False, "a witness goes with an inconsistent order")
     if saved.representable is None:
         same("the status and the upper bound", [saved.status, saved.upper], ["unknown", None])
         if saved.lower is not None and saved.lower > _obvious_bound(job.order):
             audit.trusted(f"at least {saved.lower} components, if any are enough (CaDiCaL)")
-    if not saved.reward:
+    if weights is None:
         require(not saved.representable, "a reward goes with a yes")
         same("margin", saved.margin, None if saved.consistent is None else 0.0)
         return
-    exact = np.frompyfunc(Fraction, 1, 1)(saved_reward(design, saved, saved.reward))
-    returns = Reward.of(exact, reward_shape(job.instance.mdp)).exact_returns(named_trajectories(job.instance))
-    _verify_consistent(audit, job.order, saved, returns)
+    if saved.exact:
+        returns = exact_returns(design, weights)
+    else:
+        returns = -robust_ranks(job.order, design, weights)[0]
+        audit.trusted("ties between returns, to within rounding (a tolerance)")
+    _verify_consistent(audit, job.order, saved, returns, design.matrix @ weights)
     if saved.representable:
         _verify_components(audit, job.order, saved, returns)
 
 
 def _obvious_bound(order: Preorder) -> int:
-    return 1 if order.is_total else 2
+    return 1 if quotient_of(order).poset.needs_one_objective else 2
 
 
 def _verify_conflict(audit: Audit, order: Preorder, design: Design, saved: Saved) -> None:
     witness = [(each.first, each.relation, each.second, each.weight) for each in saved.witness or ()]
-    require(is_conflict(order, design, witness), "the witness's comparisons do not conflict")
+    exactly = is_conflict(order, design, witness)
+    holds = exactly or (not saved.exact and is_conflict(order, design, witness, exact=False))
+    require(holds, "the witness's comparisons do not conflict")
     same("consistent", saved.consistent, any(relation == "?" for _, relation, _, _ in witness))
     same("the status and the bounds", [saved.status, saved.lower, saved.upper], ["infeasible", None, None])
-    audit.checked("no Markov reward gives the order: the witness's visits cancel exactly")
+    if exactly:
+        audit.checked("no Markov reward of this form gives the order: the witness's visits cancel exactly")
+    else:
+        audit.trusted("no Markov reward of this form gives the order: the witness cancels to 1e-9 (a tolerance)")
 
 
-def _verify_consistent(audit: Audit, order: Preorder, saved: Saved, returns: np.ndarray) -> None:
+def _verify_consistent(audit: Audit, order: Preorder, saved: Saved, returns: np.ndarray, rough: np.ndarray) -> None:
     totals = dict(zip(order.items, returns.sum(axis=1), strict=True))
     require(is_strictly_monotone(order, totals), "the reward is not consistent")
-    audit.checked("the reward respects every preference and tie, exactly")
+    audit.checked("the reward respects every preference and tie" + ", exactly" * saved.exact)
     require(saved.margin is not None and 0 < saved.margin <= 1, "the margin is out of range")
     quotient = quotient_of(order)
     if not len(quotient.poset.covers):
         return
     if returns.shape[1] == 1:
-        levels = returns[quotient.representative, 0]
-        same("margin", saved.margin, float(np.subtract(*levels[quotient.poset.covers].T).min() / np.ptp(levels)))
+        levels = (returns if saved.exact else rough)[quotient.representative, 0]
+        margin = float(min(np.subtract(*levels[quotient.poset.covers].T)) / (max(levels) - min(levels)))
+        same("margin", saved.margin, margin, 1e-6 * margin + 1e-12 * (not saved.exact))
     audit.trusted("the margin is the widest (HiGHS)")
 
 
@@ -73,6 +80,6 @@ def _verify_components(audit: Audit, order: Preorder, saved: Saved, returns: np.
     require(lower >= 1, "the lower bound is missing")
     require_bounds(saved.status, lower, returns.shape[1])
     audit.checked(f"at most {saved.upper} components: the reward gives exactly the order")
-    require(lower == 1 or not order.is_total, "a total order needs only one component")
+    require(lower == 1 or _obvious_bound(order) > 1, "this order needs only one component")
     if lower > _obvious_bound(order):
         audit.trusted(f"at least {lower} components (CaDiCaL)")

@@ -12,7 +12,7 @@ from prefopt.optimality.result import OptimalityResult
 from prefopt.questions.job import Answer, Job
 from prefopt.questions.optimality.answer import improvement
 from prefopt.questions.reward import Options
-from prefopt.questions.reward_form import axes, design_of
+from prefopt.questions.reward_form import asked_designs, form_record
 from prefopt.records import Record
 from prefopt.reward.fit.methods import METHODS
 from prefopt.reward.fit.result import RewardResult
@@ -27,22 +27,30 @@ class Fit(Answer):
         self._policy: OptimalityResult | None = None
         self._loss: FrontierLoss | None = None
         with Run(**job.allowance) as run:
+            self._designs = asked_designs(job, options)
+            form = self._designs.asked.form
+            self.version = 1 if form.is_plain else 2
             # The solver is for the fit alone, and not for the verdict on its policy.
             with Run(**job.allowance, solver=options.solver) as fitting:
                 self.result: RewardResult = self._fit(fitting)
-            # An MDP with too many trajectories to judge a policy still has its fit.
-            with contextlib.suppress(LimitError):
-                # The loss comes first, since an exact verdict may take all the time that is left.
-                if not job.instance.unnamed:
-                    self._loss = frontier_loss(job.instance, self.result, time_limit=run.remaining / 2)
-                self._policy = induced_policy(job.instance, self.result, **job.allowance)
+            if not form.has_totals:
+                self._judge(run)
             parts = (self.result, self._loss, self._policy)
             self._stopped = run.stopped(all(part.stopped == Stopped.FINISHED for part in parts if part))
+
+    def _judge(self, run: Run) -> None:
+        instance = self.job.instance
+        # An MDP with too many trajectories to judge a policy still has its fit.
+        with contextlib.suppress(LimitError):
+            # The loss comes first, since an exact verdict may take all the time that is left.
+            if not instance.unnamed:
+                self._loss = frontier_loss(instance, self.result, time_limit=run.remaining / 2)
+            self._policy = induced_policy(instance, self.result, **self.job.allowance)
 
     def _fit(self, run: Run) -> RewardResult:
         job, options = self.job, self._options
         method = METHODS.for_solver(options.method, options.solver)
-        design = design_of(job, options.stationary)
+        design = self._designs.asked
         if options.fit:
             return fit_utility(job.order, design, read_utility(options.fit, job.order), run)
         known = job.answers["markov"].result if "markov" in job.answers else None
@@ -51,8 +59,8 @@ class Fit(Answer):
     def describe(self) -> Record:
         return {
             **self.result.to_dict(),
-            **axes(self.job, self._options.stationary),
-            "unnamed": self.job.instance.unnamed,
+            **form_record(self.job, self._designs),
+            "unnamed": instance.unnamed if (instance := self.job.reading.instance) else 0,
             "policy": self._policy and self._policy.to_dict(),
             "loss": self._loss.to_dict() if self._loss and self._loss.status != Status.UNKNOWN else None,
             "stopped": self._stopped.value,
@@ -65,7 +73,7 @@ class Fit(Answer):
 
     def save(self) -> Iterator[str]:
         if self._options.save:
-            write_csv(self.result.to_frame(self.job.instance.mdp), self._options.save, index=False)
+            write_csv(self.result.to_frame(), self._options.save, index=False)
         if self._options.write_model:
             model_of(self.result).write(self._options.write_model)
             yield f"Wrote the model to {self._options.write_model}."

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from prefopt.errors import InputError
-from prefopt.mdp.trajectories import Trajectories
+from prefopt.mdp.form import Form
 from prefopt.order.preorder import quotient_of
 from prefopt.order.utilities import check_utility
 from prefopt.questions.trial import Row, Trial, Unavailable, WrongAnswer
-from prefopt.reward.design import Design
+from prefopt.reward.designs import Designs
 from prefopt.reward.fit.solve import fit_reward
 
 METHODS = ("newton", "qp", "clarabel", "default", "minimum", "width")
@@ -51,7 +51,7 @@ def _clarabel(trial: Trial, steps: Any, gap: float) -> Row:
     if not order.is_total:
         raise InputError("The Clarabel peer takes total orders only.")
     with trial.timed():
-        design, quotient = Design(Trajectories.from_array(steps, len(order)), stationary=False), quotient_of(order)
+        design, quotient = Designs(order, steps, Form()).asked, quotient_of(order)
         utility, reward = cvxpy.Variable(quotient.poset.size), cvxpy.Variable(design.matrix.shape[1])
         error_sum = cvxpy.sum_squares(utility[quotient.class_of] - design.matrix @ reward)
         problem = cvxpy.Problem(

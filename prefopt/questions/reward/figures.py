@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from prefopt.frontier.pareto import pareto_frontier
 from prefopt.questions.reward.answer import Fit
 from prefopt.report.page import Picture
@@ -11,9 +13,10 @@ _FRONTIER_SECONDS = 3.0
 
 
 def figures(answer: Fit) -> Iterator[Picture]:
-    fit, instance = answer.result, answer.job.instance
-    yield Picture(reward_plot(fit, instance.mdp), "The reward. Grey entries are visited by no named trajectory.")
-    if fit.objectives != 2 or instance.unnamed:
+    fit, instance = answer.result, answer.job.reading.instance
+    if instance and isinstance(fit.reward, np.ndarray):
+        yield Picture(reward_plot(fit, instance.mdp), "The reward. Grey entries are visited by no named trajectory.")
+    if fit.objectives != 2 or not instance or instance.unnamed:
         return
     tables = {"the utility": fit.utility, "the reward's returns": fit.returns}
     frontiers = {name: pareto_frontier(instance, table, time_limit=_FRONTIER_SECONDS) for name, table in tables.items()}

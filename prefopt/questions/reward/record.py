@@ -1,7 +1,7 @@
 """A fitted reward, as saved."""
 
 from prefopt.questions.optimality.record import SavedVerdict
-from prefopt.questions.reward_claims import SavedAxes, Table
+from prefopt.questions.reward_claims import SavedForm
 from prefopt.questions.saved import Count, Item, ItemPair, SavedRecord, SavedWrongPair, StatusText, StoppedText
 
 
@@ -19,7 +19,13 @@ class SavedLoss(SavedRecord):
     eta: float
 
 
-class Saved(SavedAxes):
+class SavedMultiplier(SavedRecord):
+    better: Item
+    worse: Item
+    value: float
+
+
+class Saved(SavedForm):
     status: StatusText
     stopped: StoppedText
     eta: float
@@ -27,7 +33,9 @@ class Saved(SavedAxes):
     min_gap: float | None
     realizer_source: str
     objectives: Count
-    reward: Table
+    kept: float | None = None
+    mean_error: float | None = None
+    multipliers: list[list[SavedMultiplier]] | None = None
     offset: list[float]
     utility: dict[Item, list[float]]
     constant: bool

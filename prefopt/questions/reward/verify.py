@@ -5,17 +5,21 @@ import numpy as np
 from prefopt.backends.run import Run
 from prefopt.frontier.loss import frontier_loss
 from prefopt.frontier.result import FrontierLoss
+from prefopt.mdp.reward import reward_on
+from prefopt.order.open_pairs import asks_for_anything
+from prefopt.order.poset import edge_array
 from prefopt.order.preorder import Relation, item_positions, quotient_of
 from prefopt.order.utilities import check_utility
 from prefopt.questions.audit import Audit, require, same, same_members
 from prefopt.questions.job import Job
 from prefopt.questions.optimality.verify import verify_verdict
-from prefopt.questions.reward.record import Saved, SavedLoss
-from prefopt.questions.reward_claims import saved_design, saved_reward
+from prefopt.questions.reward.record import Saved, SavedLoss, SavedMultiplier
+from prefopt.questions.reward_claims import saved_design, saved_weights
 from prefopt.questions.utility_claims import require_wrong, utility_values
 from prefopt.reward.design import Design
+from prefopt.reward.fit.gaps import Gaps
 from prefopt.reward.fit.ladder import Ladder
-from prefopt.reward.fit.newton import ABSOLUTE_GAP, RELATIVE_GAP, Component, fit_newton
+from prefopt.reward.fit.newton import ABSOLUTE_GAP, FREE_RELATIVE_GAP, RELATIVE_GAP, Component, fit_newton
 from prefopt.reward.fit.result import RewardResult, fitted, fitted_ranks
 from prefopt.status import Stopped
 
@@ -24,16 +28,22 @@ _SLACK = 1e-9
 
 
 def verify(audit: Audit, job: Job, saved: Saved) -> None:
-    design = saved_design(job, saved)
+    design = saved_design(audit, job, saved)
     fit = _refit(job, design, saved)
     _verify_errors(job, design, fit, saved)
     audit.checked(f"η = {fit.eta:.6g}, the utility, its gaps, and every pair that the reward gets wrong")
     _verify_bound(job, design, fit, saved)
     scope = "of this utility" if saved.min_gap is None else "with this realizer and gap"
     audit.checked(f"no fit {scope} has η below {saved.lower:.6g}, in floating point")
-    same("unnamed", saved.unnamed, job.instance.unnamed)
-    if saved.policy is not None:
-        mdp, total = job.instance.mdp, fit.reward.sum(axis=-1)
+    same("unnamed", saved.unnamed, job.instance.unnamed if job.reading.instance else 0)
+    if saved.policy is not None and design.form.has_totals:
+        audit.trusted(
+            "the induced policy maximises the reward (the result has the features of whole trajectories only)"
+        )
+        verify_verdict(audit, job.instance, "the induced policy", saved.policy)
+    elif saved.policy is not None:
+        mdp = job.instance.mdp
+        total = reward_on(mdp, fit) @ ([1.0] * fit.objectives)
         policy = verify_verdict(audit, job.instance, "the induced policy", saved.policy)
         # A run that ended before it had a plan gives no rules, and claims nothing of them.
         if saved.policy.policy or saved.policy.optimal is not None:
@@ -45,13 +55,16 @@ def verify(audit: Audit, job: Job, saved: Saved) -> None:
 
 def _refit(job: Job, design: Design, saved: Saved) -> RewardResult:
     """The result that the stated utility and reward make, with its error worked out afresh."""
-    reward = saved_reward(design, saved, saved.reward)
+    weights = saved_weights(design, saved)
+    require(weights is not None, "the reward is missing")
+    assert weights is not None
     utility = utility_values(job.order, saved.utility, saved.objectives).astype(float)
-    require(reward.shape[-1] == len(saved.offset) == saved.objectives, "the reward has other objectives")
-    require(max(abs(reward).max(), abs(utility).max(), *map(abs, saved.offset)) < 1e101, "a number is out of range")
+    require(weights.shape[1] == len(saved.offset) == saved.objectives, "the reward has other objectives")
+    require(max(abs(utility).max(), *map(abs, saved.offset)) < 1e101, "a number is out of range")
     require(design.has_offset or not any(saved.offset), "this form of reward has no offset")
-    coefficients = np.vstack([design.entries_of(reward), saved.offset])
-    require((reward == design.table(coefficients[:-1])).all(), "an entry that no trajectory visits is not 0")
+    coefficients = np.vstack([weights, saved.offset])
+    stated, whole = (saved.reward, design.public_reward) if design.form.is_plain else (saved.weights, design.shown)
+    require(np.array_equal(np.array(stated), np.array(whole(weights))), "an entry that no trajectory visits is not 0")
     parts = []
     for values, own in zip(utility.T, coefficients.T, strict=True):
         residual = values - design.returns(own)
@@ -61,6 +74,10 @@ def _refit(job: Job, design: Design, saved: Saved) -> RewardResult:
 
 def _verify_errors(job: Job, design: Design, fit: RewardResult, saved: Saved) -> None:
     same("eta", saved.eta, fit.eta, 1e-14)
+    if saved.mean_error is not None:
+        same("mean_error", saved.mean_error, fit.mean_error, 1e-14)
+    if saved.kept is not None:
+        same("kept", saved.kept, fit.kept)
     same("constant", saved.constant, fit.constant)
     same_members("unvisited entries", map(tuple, saved.unvisited), map(tuple, fit.unvisited.tolist()))
     if saved.wrong_count is None:
@@ -69,18 +86,24 @@ def _verify_errors(job: Job, design: Design, fit: RewardResult, saved: Saved) ->
         same("wrong_count", saved.wrong_count, fit.wrong_count)
         same("rank_agreement", saved.rank_agreement, fit.rank_agreement)
         require_wrong(job.order, fitted_ranks(fit), saved.wrong, saved.wrong_count)
+    marks = design.fingerprints()
     for first, second in saved.indistinguishable:
-        one, other = design.matrix[item_positions(job.order, [first, second])].toarray()
+        one, other = marks[item_positions(job.order, [first, second])]
         apart = job.order.compare(first, second) != Relation.TIED
-        require(apart and (one == other).all(), f"{first!r} and {second!r} are tied, or a reward can tell them apart")
+        require(apart and one == other, f"{first!r} and {second!r} are tied, or a reward can tell them apart")
 
 
 def _verify_bound(job: Job, design: Design, fit: RewardResult, saved: Saved) -> None:
     utility = fit.utility.to_numpy()
     if saved.min_gap is None:
         given = saved.realizer_source == "utility"
-        require(given or (quotient_of(job.order).poset.size == 1 and not np.ptp(utility)), "the gap is missing")
+        require(given or (not asks_for_anything(job.order) and not np.ptp(utility)), "the gap is missing")
         bound = float(((utility - design.returns(design.least_squares(utility))) ** 2).sum())
+    elif quotient_of(job.order).poset.declared is not None:
+        require(check_utility(job.order, utility, most=0), "the utility does not give the order")
+        require(len(saved.multipliers or ()) == fit.objectives, "each objective needs its multipliers")
+        parts = zip(utility.T, (utility - fit.returns.to_numpy()).T, saved.multipliers or (), strict=True)
+        bound = sum(_free_bound(job, design, saved.min_gap, *part) for part in parts)
     else:
         require(check_utility(job.order, utility, most=0), "the utility does not give the order")
         ladders = [_ladder(job, values, saved.min_gap) for values in utility.T]
@@ -90,8 +113,27 @@ def _verify_bound(job: Job, design: Design, fit: RewardResult, saved: Saved) -> 
             # The stated fit's own residual need not be the one that gives the best bound.
             bound = sum(fit_newton(design, ladder, Run()).lower for ladder in ladders)
     require(0 <= saved.lower <= min(fit.eta, bound + 1e-6 * fit.eta) + _SLACK, "the dual bound does not hold")
-    tight = fit.eta - saved.lower <= RELATIVE_GAP * fit.eta + ABSOLUTE_GAP * fit.objectives
+    share = RELATIVE_GAP if quotient_of(job.order).poset.declared is None else FREE_RELATIVE_GAP
+    tight = fit.eta - saved.lower <= share * fit.eta + ABSOLUTE_GAP * fit.objectives
     require(saved.status == "feasible" or (saved.status == "optimal" and tight), "the bounds do not meet")
+
+
+def _free_bound(
+    job: Job, design: Design, gap: float, values: np.ndarray, residual: np.ndarray, listed: list[SavedMultiplier]
+) -> float:
+    """The listed pairs that are no covers are this objective's demands."""
+    quotient = quotient_of(job.order)
+    ends = quotient.class_of[item_positions(job.order, [item for each in listed for item in (each.better, each.worse)])]
+    multipliers = dict.fromkeys(map(tuple, quotient.poset.covers.tolist()), 0.0)
+    covers = len(multipliers)
+    for pair, each in zip(map(tuple, ends.reshape(-1, 2).tolist()), listed, strict=True):
+        declared = pair in multipliers or job.order.compare(each.better, each.worse) == Relation.INCOMPARABLE
+        require(declared and 0 <= each.value < 1e100, f"the multiplier of {each.better!r} over {each.worse!r} is wrong")
+        multipliers[pair] = each.value
+    gaps, levels = Gaps(quotient, edge_array(list(multipliers)[covers:]), gap), values[quotient.representative]
+    require(levels.min() >= 0 and levels.max() <= 1, "the utility does not lie between 0 and 1")
+    require(gap > 0 and np.subtract(*levels[gaps.edges].T).min() >= gap - 1e-14, "the utility does not keep its gap")
+    return gaps.lower_bound(design, residual, np.array(list(multipliers.values())))
 
 
 def _ladder(job: Job, values: np.ndarray, gap: float) -> Ladder:

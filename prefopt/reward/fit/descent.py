@@ -7,6 +7,7 @@ import numpy as np
 
 from prefopt.backends.run import Run
 from prefopt.reward.design import Design
+from prefopt.reward.fit.gaps import Gaps
 from prefopt.reward.fit.ladder import Ladder
 
 _MOST_STEPS = 300
@@ -14,7 +15,7 @@ _MOST_STEPS = 300
 _LEAST_EFFORT = 10_000_000
 
 
-def descend(design: Design, guess: np.ndarray, ladder: Ladder | None, run: Run) -> np.ndarray:
+def descend(design: Design, guess: np.ndarray, ladder: Ladder | Gaps | None, run: Run) -> np.ndarray:
     """Coefficients whose returns are near to an allowed utility, by nonlinear conjugate gradients.
 
     `guess` is the utility to aim at first, and without a ladder it is the only one. Each step is the best along its

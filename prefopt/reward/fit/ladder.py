@@ -9,7 +9,7 @@ from prefopt.order.quotient import Quotient, positions
 from prefopt.reward.design import Design
 
 # Rounding can close a finer gap between numbers near 1. Utilities keep this one, and bounds use the one asked for.
-_FINEST_GAP = 2.0**-50
+FINEST_GAP = 2.0**-50
 
 
 class Nearest(NamedTuple):
@@ -27,7 +27,17 @@ class Ladder:
         self.extension, self.gap = extension, gap
         self.rung = positions(extension[::-1])[quotient.class_of]
         self.sizes = quotient.sizes[extension[::-1]].astype(float)
-        self.ramp, self.room = _ramp_and_room(max(gap, _FINEST_GAP), len(extension))
+        self.ramp, self.room = _ramp_and_room(max(gap, FINEST_GAP), len(extension))
+
+    @property
+    def edges(self) -> Ints:
+        """Each class with the one on the rung below."""
+        return np.column_stack([self.extension[:-1], self.extension[1:]])
+
+    @property
+    def even(self) -> np.ndarray:
+        """The allowed utility by trajectory with equal steps."""
+        return self.rung / (len(self.sizes) - 1)
 
     def nearest(self, values: np.ndarray) -> Nearest:
         """The allowed utility nearest to these values: less the ramp, a clipped isotonic regression."""

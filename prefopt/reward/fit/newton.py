@@ -17,6 +17,8 @@ from prefopt.reward.fit.descent import descend
 from prefopt.reward.fit.ladder import Ladder, Nearest
 
 RELATIVE_GAP, ABSOLUTE_GAP = 1e-8, 1e-12
+# With free open pairs the bound loses what the solver leaves in each multiplier, so it is less sharp.
+FREE_RELATIVE_GAP = 1e-6
 _MOST_STEPS = 500
 _MOST_TRIALS = 40
 _DENSE_CELLS = 40_000_000
@@ -32,10 +34,13 @@ class Component:
     coefficients: np.ndarray
     eta: float
     lower: float
+    # How near the bounds must be, as a share of η, and with free open pairs the multipliers that prove the lower one.
+    relative_gap: float = RELATIVE_GAP
+    multipliers: np.ndarray | None = None
 
     @property
     def certified(self) -> bool:
-        return self.eta - self.lower <= RELATIVE_GAP * self.eta + ABSOLUTE_GAP
+        return self.eta - self.lower <= self.relative_gap * self.eta + ABSOLUTE_GAP
 
     def bounded_by(self, lower: float) -> "Component":
         return replace(self, lower=min(self.eta, max(self.lower, lower)))
@@ -51,7 +56,7 @@ def component(design: Design, ladder: Ladder, utility: np.ndarray) -> Component:
 
 def fit_newton(design: Design, ladder: Ladder, run: Run, start: np.ndarray | None = None) -> Component:
     """`start` is a guess at the returns. If the run ends first, the last iterate comes back with its bound."""
-    guess = ladder.rung / (len(ladder.sizes) - 1) if start is None else start
+    guess = ladder.even if start is None else start
     rough = None
     if run.expired and design.matrix.nnz > _QUICK_VISITS:
         return _rough(design, ladder, guess, run)

@@ -4,12 +4,13 @@
     subject to  u[x, j] ≥ u[y, j] + ε      when x comes just before y in extension j
                 u[first, j] = 1,  u[last, j] = 0
 
+With free open pairs, the gap is kept only on the covers and on objective j's declared pairs, and 0 ≤ u ≤ 1.
+
 Inside the solver all variables are magnified, since HiGHS fails on an ε near its tolerances.
 """
 
 import dataclasses
-import itertools
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,10 @@ from prefopt.errors import InputError
 from prefopt.order.preorder import Preorder, class_number, quotient_of
 from prefopt.order.utilities import utility_frame
 from prefopt.reward.design import Design
+from prefopt.reward.fit.gaps import Gaps
 from prefopt.reward.fit.ladder import Ladder
-from prefopt.reward.fit.newton import Component, fit_newton
+from prefopt.reward.fit.newton import Component
+from prefopt.reward.fit.one_objective import fit_quickly
 from prefopt.reward.fit.result import RewardResult, fitted
 from prefopt.status import Status
 
@@ -37,13 +40,15 @@ _TOLERANCE, _BOUND_SECONDS = 1e-4, 10
 class RewardModel(ContinuousFormulation[RewardResult]):
     """`u[x, j]` is the utility of class x in objective j, and `r[e, j]` a visited reward entry or, last, the offset.
 
-    By label they are `utility`, `reward`, `rewards` and `offset`. The objective is η.
+    By label they are `utility`, `reward`, `weight`, `rewards` and `offset`. The objective is η.
     """
 
     # What the variables are multiplied by. They are in the user's units, and are magnified only inside the solver.
     scale = 1.0
 
-    def __init__(self, order: Preorder, design: Design, ladders: list[Ladder], source: str, run: Run) -> None:
+    def __init__(
+        self, order: Preorder, design: Design, ladders: Sequence[Ladder | Gaps], source: str, run: Run
+    ) -> None:
         self._order, self._design, self._ladders, self._source = order, design, ladders, source
         quotient = quotient_of(order)
         classes, entries, objectives = quotient.poset.size, design.matrix.shape[1], range(len(ladders))
@@ -72,12 +77,13 @@ class RewardModel(ContinuousFormulation[RewardResult]):
         )
         terms = []
         for j, ladder in enumerate(ladders):
-            listed = ladder.extension.tolist()
-            model.u[listed[0], j].setlb(1)
-            model.u[listed[-1], j].setub(0)
-            for better, worse in itertools.pairwise(listed):
+            if isinstance(ladder, Ladder):
+                model.u[int(ladder.extension[0]), j].setlb(1)
+                model.u[int(ladder.extension[-1]), j].setub(0)
+            for better, worse in ladder.edges.tolist():
                 run.check()
-                model.step[better, j] = model.u[better, j] - model.u[worse, j] >= ladder.gap
+                key = (better, j) if isinstance(ladder, Ladder) else (better, worse, j)
+                model.step[key] = model.u[better, j] - model.u[worse, j] >= ladder.gap
             variables = [*(model.u[x, j] for x in range(classes)), *(model.r[e, j] for e in range(entries + 1))]
             for weight, first, second in products:
                 run.check()
@@ -87,6 +93,10 @@ class RewardModel(ContinuousFormulation[RewardResult]):
     def reward(self, stage: int, state: int, action: int, objective: int = 0) -> Any:
         """The entry `reward[stage, state, action, objective]` of the result. Some trajectory must visit it."""
         return self.model.r[self._design.column_of(stage, state, action), self._known(objective)]
+
+    def weight(self, name: Hashable, objective: int = 0) -> Any:
+        """The weight of a feature or an entry, by its place in a result's `names`."""
+        return self.model.r[self._design.column_named(name), self._known(objective)]
 
     def rewards(self) -> list[Any]:
         """Every visited entry of every objective, for bounds on them all."""
@@ -112,10 +122,11 @@ class RewardModel(ContinuousFormulation[RewardResult]):
         return utility[quotient_of(self._order).class_of], coefficients
 
     def _start_from(self, fit: RewardResult) -> None:
-        if not isinstance(fit, RewardResult) or fit.reward.shape != (*self._design.shape, len(self._ladders)):
+        weights = fit._weights_for(self._design) if isinstance(fit, RewardResult) else None
+        if weights is None or weights.shape[1] != len(self._ladders):
             raise InputError("The start is no fit of this model. Give a result of fit_reward with the same settings.")
         utility = utility_frame(self._order, fit.utility).to_numpy()[quotient_of(self._order).representative]
-        coefficients = np.vstack([self._design.entries_of(fit.reward), fit.offset])
+        coefficients = np.vstack([weights, fit.offset])
         for family, values in ((self.model.u, utility), (self.model.r, coefficients)):
             for index, value in np.ndenumerate(values):
                 self._suggest(family[index], float(value))
@@ -130,19 +141,21 @@ class RewardModel(ContinuousFormulation[RewardResult]):
             # A solver keeps the gaps only to its tolerance, which may be wider than they are.
             utility = ladder.nearest(held).utility
             if abs(utility - held).max() > _TOLERANCE:
-                self._refuse(f"objective {objective} does not fall from 1 to 0 along its extension by the least gap")
+                self._refuse(f"objective {objective} does not keep its least gaps between 1 and 0")
             eta = float(np.sum((utility - design.returns(coefficients)) ** 2))
             components.append(Component(utility, coefficients, eta, eta))
         if proved.status != Status.OPTIMAL:
             components = self._bounded(components, proved.bound)
         gap = self._ladders[0].gap
-        return fitted(self._order, design, components, gap, self._source, "qp", proved.stopped, proved.solver_seconds)
+        free = [ladder for ladder in self._ladders if isinstance(ladder, Gaps)]
+        seconds = proved.solver_seconds
+        return fitted(self._order, design, components, gap, self._source, "qp", proved.stopped, seconds, free)
 
     def _bounded(self, components: list[Component], bound: float | None) -> list[Component]:
         """With the solver's bound on their sum, or else the dual bound, which side constraints can only raise."""
         if bound is None:
             with Run(_BOUND_SECONDS) as run:
-                bound = sum(fit_newton(self._design, ladder, run).lower for ladder in self._ladders)
+                bound = sum(fit_quickly(self._design, ladder, run).lower for ladder in self._ladders)
         total = sum(part.eta for part in components)
         share = min(max(bound, 0.0) / total, 1.0) if total else 0.0
         return [dataclasses.replace(part, lower=share * part.eta) for part in components]

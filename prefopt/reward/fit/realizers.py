@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -20,8 +21,11 @@ from prefopt.order.extensions import numbered_extensions
 from prefopt.order.pareto import ParetoPoset, pareto_quotient
 from prefopt.order.poset import Ints
 from prefopt.order.preorder import Preorder, quotient_of
+from prefopt.order.quotient import Quotient
 from prefopt.order.utilities import check_ranks
 from prefopt.reward.design import Design
+from prefopt.reward.fit.gaps import Gaps
+from prefopt.reward.fit.ladder import Ladder
 from prefopt.reward.markov.result import MarkovResult
 from prefopt.status import Stopped
 
@@ -40,13 +44,23 @@ class Choice:
     complete: bool = True
 
 
+@dataclass(frozen=True, eq=False)
+class Objectives:
+    """As `Choice`, with the utilities that each objective allows."""
+
+    allowed: Sequence[Ladder | Gaps]
+    source: str
+    returns: np.ndarray | None = None
+    complete: bool = True
+
+
 def checked_gap(min_gap: Any, classes: int) -> float | None:
     if min_gap is None:
         return None
     gap, largest = as_number(min_gap, "min_gap"), Fraction(1, max(classes - 1, 1))
     if not float(min(gap, 2)) > 0 or gap > largest * (1 + 1e-12):
         raise InputError(
-            f"The gap {min_gap} does not fit {classes:,} classes between 0 and 1. "
+            f"The gap {min_gap} does not fit {classes:,} classes in a row between 0 and 1. "
             f"It must be above 0, and the largest allowed is {largest} = {float(largest):.6g}."
         )
     return float(min(gap, largest))
@@ -76,16 +90,9 @@ def choose(
     if poset.is_chain and gap:
         return total
 
-    complete = False
-    with contextlib.suppress(Expired):
-        markov = _markov(order, design, run, known)
-        if markov is None or markov.representable is None:
-            warnings.warn(
-                "It is undecided whether a Markov reward fits this order exactly.", PrefoptWarning, stacklevel=4
-            )
-        elif markov.representable:
-            return _exact(order, design, markov, usual, gap, run)
-        complete = markov is None or markov.stopped == Stopped.FINISHED
+    markov, complete = decide_markov(order, design, run, known)
+    if markov and markov._levels is not None:
+        return _exact(order, design, markov._levels, usual, gap, run, complete)
     if poset.is_chain:
         return dataclasses.replace(total, complete=complete)
     if isinstance(poset, ParetoPoset) and poset.size > limits.MATRIX_CLASSES.most:
@@ -98,8 +105,22 @@ def choose(
         return Choice(extensions, usual, "search", complete=complete and start.complete and not part.expired)
 
 
+def decide_markov(
+    order: Preorder, design: Design, run: Run, known: MarkovResult | None
+) -> tuple[MarkovResult | None, bool]:
+    """Whether a reward of this form represents the order, and whether there was time enough to ask."""
+    with contextlib.suppress(Expired):
+        markov = _markov(order, design, run, known)
+        if markov is None or markov.representable is None:
+            warnings.warn(
+                "It is undecided whether a Markov reward fits this order exactly.", PrefoptWarning, stacklevel=5
+            )
+        return markov, markov is None or markov.stopped == Stopped.FINISHED
+    return None, False
+
+
 def _markov(order: Preorder, design: Design, run: Run, known: MarkovResult | None) -> MarkovResult | None:
-    from prefopt.reward.markov.solve import analyse
+    from prefopt.reward.markov.analysis import analyse
 
     if known and known.representable is not None:
         return known
@@ -121,7 +142,7 @@ def _by_criterion(order: Preorder, design: Design, run: Run) -> MarkovResult | N
 
     This compares no pairs, so it works at any size.
     """
-    from prefopt.reward.markov.solve import analyse
+    from prefopt.reward.markov.analysis import analyse
 
     quotient, levels = quotient_of(order), []
     if not isinstance(poset := quotient.poset, ParetoPoset) or poset.is_chain or poset.size <= _MANY_CLASSES:
@@ -140,19 +161,31 @@ def _minimum(order: Preorder, gap: float, run: Run, share: float) -> Choice:
     return Choice(extensions, gap, "minimum", complete=found.stopped == Stopped.FINISHED)
 
 
-def _exact(order: Preorder, design: Design, markov: MarkovResult, usual: float, gap: float | None, run: Run) -> Choice:
-    """The extensions that a representing reward gives, and the gap that their widest-spaced rewards leave."""
-    from prefopt.reward.markov.cone import spaced_returns
-
+def _exact(
+    order: Preorder, design: Design, levels: np.ndarray, usual: float, gap: float | None, run: Run, complete: bool
+) -> Choice:
+    """The extensions that a representing reward's returns give, and the gap that their widest-spaced rewards leave."""
     quotient = quotient_of(order)
-    levels = markov._levels
-    assert levels is not None
     # Breaking each objective's ties by the others in turn is the limit of adding a little of them, so it stays Markov.
     extensions = np.array([np.lexsort((*-levels.T, -own)) for own in levels.T])
-    spaced = levels if quotient.poset.is_chain else spaced_returns(design, quotient, extensions, run)
-    complete = markov.stopped == Stopped.FINISHED
+    steps = [np.column_stack([extension[:-1], extension[1:]]) for extension in extensions]
+    spaced, margin = widest_spacing(design, quotient, levels, steps, run)
+    return Choice(extensions, gap or min(usual, 0.9 * margin), "markov", spaced, complete)
+
+
+def widest_spacing(
+    design: Design, quotient: Quotient, levels: np.ndarray, each_edges: list[Ints], run: Run
+) -> tuple[np.ndarray | None, float]:
+    """Returns by trajectory from 0 to 1 that keep each objective's edges widest apart, and the least gap on one.
+
+    If they are not found, None and a margin that limits nothing.
+    """
+    from prefopt.reward.markov.cone import spaced_returns
+
+    # A single component is the widest already.
+    spaced = levels if len(each_edges) == 1 else spaced_returns(design, quotient, each_edges, run)
     if spaced is None:
-        return Choice(extensions, usual, "markov", complete=complete)
+        return None, np.inf
     spaced = (spaced - spaced.min(axis=0)) / np.ptp(spaced, axis=0)
-    margin = float(np.diff(np.sort(spaced, axis=0), axis=0).min())
-    return Choice(extensions, gap or min(usual, 0.9 * margin), "markov", spaced[quotient.class_of], complete)
+    margin = min(np.subtract(*own[edges.T]).min() for own, edges in zip(spaced.T, each_edges, strict=True))
+    return spaced[quotient.class_of], float(margin)

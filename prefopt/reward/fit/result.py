@@ -1,26 +1,30 @@
 """A fitted reward, and how well it keeps the preferences."""
 
+import contextlib
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from prefopt.errors import InputError, LimitError
+from prefopt.errors import LimitError
 from prefopt.mdp.model import MDP
-from prefopt.mdp.reward import Reward
+from prefopt.order.open_pairs import as_given, binding_pairs, stated_preferences, unknown_of
 from prefopt.order.poset import Ints
-from prefopt.order.preorder import Preorder, quotient_of
-from prefopt.order.utilities import UtilityCheck, WrongPair, utility_record, utility_table
+from prefopt.order.preorder import Preorder, class_labels, quotient_of
+from prefopt.order.utilities import UtilityCheck, WrongPair, keeps, utility_record, utility_table
 from prefopt.records import Record, text_rows
 from prefopt.result import Result
 from prefopt.reward.check import return_ranks, wrong_pairs
 from prefopt.reward.design import Design
+from prefopt.reward.linear_result import HoldsReward
+from prefopt.reward.table_design import TableDesign
 from prefopt.status import Status, Stopped
 
 if TYPE_CHECKING:
+    from prefopt.reward.fit.gaps import Gaps
     from prefopt.reward.fit.newton import Component
 
 _NOISE = 1e-10
@@ -28,32 +32,64 @@ _LISTED = 100
 
 
 @dataclass(frozen=True, eq=False)
-class RewardResult(Result):
-    """A reward (H, S, A, m) whose returns, plus `offset`, are as near as can be to `utility`.
+class RewardResult(HoldsReward, Result):
+    """A reward whose returns, plus `offset`, are as near as can be to `utility`.
 
-    `eta` is the squared error. No fit with this realizer and `min_gap` has an error below `lower`, and the status is
-    `optimal` when the two meet. Another realizer may do better. `realizer_source` says which one was used: "total",
-    "markov", "search", "minimum", "width", "given", or "utility" when the utility itself was given.
+    Attributes
+    ----------
+    reward, weights, names
+        `reward` is an array (H, S, A, m) with any discount applied, a `Reward` on transitions, or None for features.
+    kept
+        The share of the stated strict preferences that the returns keep.
+    eta, lower
+        The squared error. No fit with this realizer and `min_gap` has an error below `lower`, and the status is
+        `optimal` when the two meet. Another realizer may do better.
+    realizer_source
+        "total", "markov", "search", "minimum", "width", "given", "stated" when free open pairs leave one objective, or
+        "utility" when the utility itself was given.
     """
 
-    _also_shown = ("rank_agreement", "to_frame")
+    _also_shown = ("form", "unknown", "kept", "rank_agreement", "to_frame")
 
     eta: float
     lower: float
     min_gap: float | None
     realizer_source: str
     method: str
-    reward: np.ndarray = field(repr=False)
+    reward: Any = field(repr=False)
     offset: np.ndarray = field(repr=False)
     order: Preorder = field(repr=False)
-    _certified: bool = field(repr=False)
     _design: Design = field(repr=False)
+    # The order with its open pairs read as the fit read them.
+    _assumed: Preorder = field(repr=False)
+    _components: tuple["Component", ...] = field(repr=False)
+    _allowed: tuple["Gaps", ...] = field(repr=False)
+    _weights: np.ndarray = field(repr=False)
     _utility: np.ndarray = field(repr=False)
     _returns: np.ndarray = field(repr=False)
 
     @property
     def objectives(self) -> int:
-        return self.reward.shape[-1]
+        return len(self.offset)
+
+    @property
+    def unknown(self) -> str:
+        """How the open pairs were read."""
+        return unknown_of(self._assumed)
+
+    @property
+    def mean_error(self) -> float:
+        """η for each trajectory."""
+        return self.eta / len(self.order)
+
+    @cached_property
+    def kept(self) -> float:
+        if (stated := stated_preferences(self.order)) is not None:
+            return float(keeps(fitted_ranks(self), stated).mean()) if len(stated) else 1.0
+        quotient = quotient_of(self.order)
+        strict = (len(self.order) ** 2 - int(quotient.sizes @ quotient.sizes)) // 2
+        strict -= 0 if quotient.poset.is_chain or not self._check._lost else quotient.unordered_pairs
+        return 1 - self._check._lost / strict if strict else 1.0
 
     @cached_property
     def utility(self) -> pd.DataFrame:
@@ -71,9 +107,8 @@ class RewardResult(Result):
 
     @property
     def rank_agreement(self) -> float:
-        """The share of all pairs that the returns leave as they are in the order: better, worse, tied or neither."""
-        pairs = len(self.order) * (len(self.order) - 1) // 2
-        return 1 - self.wrong_count / pairs if pairs else 1.0
+        """The share of pairs that the returns leave better, worse, tied or unordered. Free open pairs are left out."""
+        return 1 - self.wrong_count / binding_pairs(self._assumed) if self.wrong_count else 1.0
 
     @property
     def wrong_count(self) -> int:
@@ -87,7 +122,7 @@ class RewardResult(Result):
     @property
     def unvisited(self) -> Ints:
         """The (stage, state, action) indices of `reward` that no trajectory visits. Their entries are 0."""
-        return np.argwhere(~self._design.visited)
+        return np.argwhere(~self._design.visited) if isinstance(self._design, TableDesign) else np.zeros((0, 3), int)
 
     @cached_property
     def indistinguishable(self) -> tuple[tuple[Hashable, Hashable], ...]:
@@ -97,11 +132,14 @@ class RewardResult(Result):
         return tuple((items[first[group[k]]], items[k]) for k in np.flatnonzero(class_of != class_of[first[group]]))
 
     def to_frame(self, mdp: MDP | None = None) -> pd.DataFrame:
-        """A row per stage (from 1), state and action, by the MDP's names if one is given. Use `to_csv` to save it."""
-        return reward_frame(self.reward, mdp).assign(visited=self._design.visited.ravel())
+        """A row per feature, or per stage (from 1), state and action by the MDP's names if one is given."""
+        frame, design = self._frame(mdp), self._design
+        if isinstance(design, TableDesign) and not design.form.next_state:
+            return frame.assign(visited=design.visited.ravel())
+        return frame
 
     def _status(self) -> Status:
-        return Status.OPTIMAL if self._certified else Status.FEASIBLE
+        return Status.OPTIMAL if all(part.certified for part in self._components) else Status.FEASIBLE
 
     def _facts(self) -> Record:
         try:
@@ -109,6 +147,9 @@ class RewardResult(Result):
             pairs: Record = {"rank_agreement": self.rank_agreement, "wrong_count": self.wrong_count, "wrong": wrong}
         except LimitError:
             pairs = {"rank_agreement": None, "wrong_count": None, "wrong": []}
+        pairs["kept"] = None
+        with contextlib.suppress(LimitError):
+            pairs["kept"] = self.kept
         return {
             "eta": self.eta,
             "lower": self.lower,
@@ -116,14 +157,27 @@ class RewardResult(Result):
             "realizer_source": self.realizer_source,
             "method": self.method,
             "objectives": self.objectives,
-            "reward": self.reward.tolist(),
+            **self._form_facts(),
+            "unknown": self.unknown,
+            "mean_error": self.mean_error,
             "offset": self.offset.tolist(),
             "utility": utility_record(self.utility),
             "constant": self.constant,
             **pairs,
             "unvisited": self.unvisited.tolist(),
             "indistinguishable": text_rows(self.indistinguishable[:_LISTED]),
-        }
+        } | ({"multipliers": self._multipliers()} if self._allowed else {})
+
+    def _multipliers(self) -> list[list[Record]]:
+        """For each objective its demands and the covers that bind, each with the multiplier that proves `lower`."""
+        listed = []
+        for gaps, part in zip(self._allowed, self._components, strict=True):
+            values = np.zeros(len(gaps.edges)) if part.multipliers is None else part.multipliers
+            needed = (values > 0) | (np.arange(len(values)) >= len(values) - len(gaps.demands))
+            ends = (map(str, class_labels(self.order, side)) for side in gaps.edges[needed].T)
+            rows = zip(*ends, values[needed].tolist(), strict=True)
+            listed.append([{"better": better, "worse": worse, "value": value} for better, worse, value in rows])
+        return listed
 
     @property
     def _scale(self) -> float:
@@ -131,21 +185,13 @@ class RewardResult(Result):
 
     @cached_property
     def _check(self) -> UtilityCheck:
-        return wrong_pairs(self.order, fitted_ranks(self))
+        return wrong_pairs(self._assumed, fitted_ranks(self))
 
 
 def fitted_ranks(fit: RewardResult) -> Ints:
     """Each trajectory's rank under each objective's returns. Returns that differ only by rounding are tied."""
     noise = np.inf if fit.constant else min(_NOISE * fit._scale, (fit.min_gap or np.inf) / 4)
     return return_ranks(fit._returns, noise)
-
-
-def reward_frame(reward: np.ndarray, mdp: MDP | None = None) -> pd.DataFrame:
-    horizon, states, actions, _ = reward.shape
-    if mdp and (mdp.horizon, len(mdp.states), len(mdp.actions)) != (horizon, states, actions):
-        raise InputError(f"The reward has shape {reward.shape}, unlike {mdp!r}. Fit it with states= and actions=.")
-    names = (mdp.states, mdp.actions) if mdp else (range(states), range(actions))
-    return Reward(reward, horizon).to_frame(*names)
 
 
 def fitted(
@@ -157,6 +203,7 @@ def fitted(
     method: str,
     stopped: Stopped,
     seconds: float,
+    allowed: Sequence["Gaps"] = (),
 ) -> RewardResult:
     coefficients = np.column_stack([part.coefficients for part in components])
     return RewardResult(
@@ -167,11 +214,14 @@ def fitted(
         realizer_source=source,
         method=method,
         seconds=seconds,
-        reward=design.table(coefficients[:-1]),
+        reward=design.public_reward(coefficients[:-1]),
         offset=coefficients[-1],
-        order=order,
-        _certified=all(part.certified for part in components),
+        order=as_given(order),
         _design=design,
+        _assumed=order,
+        _components=tuple(components),
+        _allowed=tuple(allowed),
+        _weights=coefficients[:-1],
         _utility=np.column_stack([part.utility for part in components]),
         _returns=design.returns(coefficients),
     )

@@ -1,6 +1,5 @@
 """The entry points for fitting a reward."""
 
-import contextlib
 import warnings
 from typing import TYPE_CHECKING, Any
 
@@ -8,34 +7,44 @@ import numpy as np
 
 from prefopt.backends.run import Expired, Run
 from prefopt.errors import InputError, PrefoptWarning, SolverError
-from prefopt.mdp.trajectories import Trajectories
+from prefopt.mdp.form import Form
+from prefopt.mdp.instance import Instance
+from prefopt.order.open_pairs import FREE, asks_for_anything, assuming, has_open_pairs, stated_preferences
 from prefopt.order.pareto import score_ranks
 from prefopt.order.preorder import Preorder, quotient_of
 from prefopt.order.utilities import utility_frame
 from prefopt.reward.design import Design
+from prefopt.reward.designs import Designs
 from prefopt.reward.fit.descent import descend
+from prefopt.reward.fit.free import choose_free
+from prefopt.reward.fit.gaps import Gaps
 from prefopt.reward.fit.ladder import Ladder
 from prefopt.reward.fit.methods import METHODS
-from prefopt.reward.fit.newton import ABSOLUTE_GAP, Component, component, fit_newton
-from prefopt.reward.fit.realizers import checked_gap, choose
+from prefopt.reward.fit.newton import Component
+from prefopt.reward.fit.realizers import Objectives, checked_gap, choose
 from prefopt.reward.fit.result import RewardResult, fitted
 from prefopt.reward.markov.result import MarkovResult
+from prefopt.status import Stopped
 
 if TYPE_CHECKING:
     from prefopt.reward.fit.qp import RewardModel
 
 
 def fit_reward(
-    order: Preorder,
-    trajectories: Any,
+    order: Preorder | Instance,
+    trajectories: Any = None,
     *,
     min_gap: Any = None,
     realizer: Any = None,
     utility: Any = None,
+    features: Any = None,
     stationary: bool = False,
+    next_state: bool = False,
+    discount: Any = 1,
+    unknown: str = "incomparable",
     method: str = "auto",
-    states: int | None = None,
-    actions: int | None = None,
+    states: Any = None,
+    actions: Any = None,
     solver: Any = None,
     time_limit: float | None = 60,
     threads: int | None = None,
@@ -43,20 +52,50 @@ def fit_reward(
 ) -> RewardResult:
     """The Markov reward whose returns are nearest to a utility compatible with the order (2025 paper, section 6).
 
-    `trajectories` is an integer array (N, H, 2) of (state, action), in the order of `order.items`, with -1 after
-    termination. `min_gap` is the paper's ε. `realizer` is "width", "minimum" or lists of items, best first. With
-    neither, an order that a Markov reward represents is fitted exactly. `utility` fits that utility, in closed form.
-    `solver` is for the method `qp`.
+    Parameters
+    ----------
+    order
+        The preferences over trajectories, or an `Instance`, which holds both.
+    trajectories
+        One for each item, in the order of `order.items` or by name: sequences of (state, action, next_state) or
+        (state, action) steps of any length, a DataFrame with a row for each step, or integers (N, H, 2) with -1 after
+        the end.
+    min_gap, realizer
+        The paper's ε, and "width", "minimum" or lists of items, best first. With neither, an order that a reward of
+        this form represents is fitted exactly.
+    utility
+        A utility of your own, to fit in closed form.
+    features
+        A row of totals for each item, in place of trajectories, or a function of (state, action, next_state). By
+        default the reward is a table, unless the instance has features. False asks for a table all the same.
+    stationary, next_state, discount
+        Whether the table is the same at every stage, whether it is r(s, a, s′), and what a later step counts for.
+    unknown
+        "free" lets the reward order the pairs that are undecided or were never asked. Use it for a sparse log.
+    method, solver
+        "auto", "newton" or "qp", and the solver for "qp".
+    states, actions
+        The table's sizes or names. By default, what the trajectories hold.
+    time_limit, threads, seed
+        At the limit, the best fit so far is returned.
 
+    Returns
+    -------
+    RewardResult
+        It can be given to `MDP.best_policy`, `induced_policy` and `with_reward`.
+
+    Examples
+    --------
     >>> square = [[(0, a), (0, b)] for a in (0, 1) for b in (0, 1)]
     >>> fit = fit_reward(Preorder.from_rankings([[2, 1, 3, 0]], items=range(4)), square, min_gap=0.1)
     >>> round(fit.eta, 6), round(fit.rank_agreement, 2)
     (0.3025, 0.67)
     """
     method = METHODS.for_solver(method, solver)
-    quotient_of(order)
+    designs = Designs(order, trajectories, Form(features, discount, stationary, next_state, states, actions))
+    order = assuming(designs.order, unknown)
     with Run(time_limit, threads=threads, seed=seed, solver=solver) as run:
-        design = Design(Trajectories.from_array(trajectories, len(order), states, actions), stationary)
+        design = designs.asked
         if utility is None:
             result = fit_order(order, design, min_gap, realizer, method, run)
         elif min_gap is not None or realizer is not None or method != "auto":
@@ -65,9 +104,25 @@ def fit_reward(
             )
         else:
             result = fit_utility(order, design, utility, run)
-    if result.constant and quotient_of(order).poset.size > 1:
+        blame = utility is None and _blame_open_pairs(result, run)
+    if blame:
+        warnings.warn(blame, PrefoptWarning, stacklevel=2)
+    if result.constant and asks_for_anything(order):
         warnings.warn("The best fit gives every trajectory the same return.", PrefoptWarning, stacklevel=2)
     return result
+
+
+def _blame_open_pairs(fit: RewardResult, run: Run) -> str | None:
+    """What to tell the user if the fit loses stated preferences that it might keep with the open pairs free."""
+    if fit.unknown == FREE or stated_preferences(fit.order) is None or fit.kept == 1 or not has_open_pairs(fit.order):
+        return None
+    with warnings.catch_warnings(), Run(run.remaining, threads=run.threads, seed=run.seed) as part:
+        warnings.simplefilter("ignore", PrefoptWarning)
+        free = None if part.expired else fit_order(assuming(fit.order, FREE), fit._design, None, None, "auto", part)
+    loss = f"This fit keeps {fit.kept:.1%} of the stated preferences, as it takes every open pair to be incomparable."
+    if free is not None and free.kept > fit.kept:
+        return f'{loss} With unknown="free" it keeps {free.kept:.1%}.'
+    return None if free and free.stopped == Stopped.FINISHED else f'{loss} With unknown="free" it may keep more.'
 
 
 def fit_order(
@@ -79,22 +134,31 @@ def fit_order(
     run: Run,
     known: MarkovResult | None = None,
 ) -> RewardResult:
-    quotient = quotient_of(order)
-    gap = checked_gap(min_gap, quotient.poset.size)
-    if quotient.poset.size == 1:
+    if not asks_for_anything(order):
+        checked_gap(min_gap, 1)
         return _closed_form(order, design, np.zeros((len(order), 1)), "total", run)
-    choice = choose(order, design, realizer, gap, run, known)
+    choice = _choice(order, design, realizer, min_gap, run, known)
     parts = []
-    for j, extension in enumerate(choice.extensions):
-        ladder = Ladder(quotient, extension, choice.gap)
+    for j, allowed in enumerate(choice.allowed):
         start = None if choice.returns is None else choice.returns[:, j]
-        parts.append(METHODS[method].load()(order, design, ladder, run, start))
-        if not ladder.rises(parts[-1].utility):
+        parts.append(METHODS[method].load()(order, design, allowed, run, start))
+        if not allowed.rises(parts[-1].utility):
             raise SolverError("The fitted utility fails its check. Please report this.")
     stopped = run.stopped(choice.complete and (all(part.certified for part in parts) or not run.expired))
-    return fitted(
-        order, design, parts, choice.gap, choice.source, method.replace("auto", "newton"), stopped, run.elapsed
-    )
+    free = [allowed for allowed in choice.allowed if isinstance(allowed, Gaps)]
+    name = method if method != "auto" else "interior" if free else "newton"
+    return fitted(order, design, parts, choice.allowed[0].gap, choice.source, name, stopped, run.elapsed, free)
+
+
+def _choice(
+    order: Preorder, design: Design, realizer: Any, min_gap: Any, run: Run, known: MarkovResult | None = None
+) -> Objectives:
+    quotient = quotient_of(order)
+    if quotient.poset.declared is not None:
+        return choose_free(order, design, realizer, min_gap, run, known)
+    choice = choose(order, design, realizer, checked_gap(min_gap, quotient.poset.size), run, known)
+    ladders = [Ladder(quotient, extension, choice.gap) for extension in choice.extensions]
+    return Objectives(ladders, choice.source, choice.returns, choice.complete)
 
 
 def fit_utility(order: Preorder, design: Design, utility: Any, run: Run) -> RewardResult:
@@ -107,14 +171,18 @@ def fit_utility(order: Preorder, design: Design, utility: Any, run: Run) -> Rewa
 
 
 def reward_model(
-    order: Preorder,
-    trajectories: Any,
+    order: Preorder | Instance,
+    trajectories: Any = None,
     *,
     min_gap: Any = None,
     realizer: Any = None,
+    features: Any = None,
     stationary: bool = False,
-    states: int | None = None,
-    actions: int | None = None,
+    next_state: bool = False,
+    discount: Any = 1,
+    unknown: str = "incomparable",
+    states: Any = None,
+    actions: Any = None,
     start: RewardResult | None = None,
     time_limit: float | None = 60,
     seed: int = 0,
@@ -125,14 +193,13 @@ def reward_model(
     """
     from prefopt.reward.fit.qp import RewardModel
 
-    quotient = quotient_of(order)
-    if quotient.poset.size == 1:
+    designs = Designs(order, trajectories, Form(features, discount, stationary, next_state, states, actions))
+    order = assuming(designs.order, unknown)
+    if not asks_for_anything(order):
         raise InputError("All the trajectories are tied, so there is nothing to fit. Any constant reward will do.")
-    design = Design(Trajectories.from_array(trajectories, len(order), states, actions), stationary)
     with Run(time_limit, seed=seed) as run:
-        choice = choose(order, design, realizer, checked_gap(min_gap, quotient.poset.size), run)
-    ladders = [Ladder(quotient, extension, choice.gap) for extension in choice.extensions]
-    formulation = RewardModel(order, design, ladders, choice.source, Run())
+        choice = _choice(order, designs.asked, realizer, min_gap, run)
+    formulation = RewardModel(order, designs.asked, choice.allowed, choice.source, Run())
     if start is not None:
         formulation._start_from(start)
     return formulation
@@ -144,6 +211,8 @@ def model_of(fit: RewardResult) -> "RewardModel":
 
     if fit.min_gap is None:
         raise InputError("This fit is in closed form, so there is no model to write.")
+    if fit._allowed:
+        return RewardModel(fit._assumed, fit._design, fit._allowed, fit.realizer_source, Run())
     quotient = quotient_of(fit.order)
     extensions = np.argsort(-fit.utility.to_numpy()[quotient.representative].T, axis=1)
     ladders = [Ladder(quotient, extension, fit.min_gap) for extension in extensions]
@@ -164,31 +233,3 @@ def _closed_form(order: Preorder, design: Design, utility: np.ndarray, source: s
     errors = ((utility - design.returns(coefficients)) ** 2).sum(axis=0).tolist()
     parts = [Component(utility[:, j], coefficients[:, j], eta, eta if solved else 0.0) for j, eta in enumerate(errors)]
     return fitted(order, design, parts, None, source, "closed form", run.stopped(solved), run.elapsed)
-
-
-def fit_by_newton(order: Preorder, design: Design, ladder: Ladder, run: Run, start: np.ndarray | None) -> Component:
-    return fit_newton(design, ladder, run, start)
-
-
-def fit_by_qp(order: Preorder, design: Design, ladder: Ladder, run: Run, start: np.ndarray | None) -> Component:
-    """HiGHS's utility, made exactly feasible. If time runs out first, even steps stand in for it."""
-    utility = ladder.rung / (len(ladder.sizes) - 1)
-    with contextlib.suppress(Expired):
-        design.factorise(run)
-        # Loading Pyomo takes seconds, and cannot be interrupted.
-        run.check()
-        from prefopt.reward.fit.qp import RewardModel
-
-        formulation = RewardModel(order, design, [ladder], "given", run)
-        try:
-            if formulation._solve_in(run).solved:
-                utility = formulation._solution(0)[0]
-        except SolverError as error:
-            raise SolverError(f"{error} Use method 'newton', which solves the same program.") from error
-    # HiGHS's residual is too coarse to give a tight dual bound, so the bound is taken from the structured solver.
-    if run.expired:
-        return fit_newton(design, ladder, run, utility if start is None else start)
-    found = component(design, ladder, ladder.nearest(utility).utility)
-    polished = fit_newton(design, ladder, run, found.utility if start is None else start)
-    # An exact fit must keep its ties, which HiGHS's last digits would break.
-    return polished if polished.eta < found.eta < ABSOLUTE_GAP else found.bounded_by(polished.lower)

@@ -4,11 +4,13 @@
     subject to  return(better) − return(worse) ≥ t     for each cover, and each further demand
                 0 ≤ return(x) + offset ≤ 1             for each class x
 
-Rows are added only when violated. Whatever the solver says is then proved in whole numbers: a reward by its exact
-returns, and the lack of one by weights under which the demands cancel.
+Rows are added only when violated. Whatever the solver says is then checked, in whole numbers where the coordinates are:
+a reward by its returns, and the lack of one by weights under which the demands cancel.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +19,8 @@ from prefopt.backends.solver import Arrays
 from prefopt.order.poset import Ints, edge_array
 from prefopt.order.quotient import Quotient
 from prefopt.reward.design import Design
-from prefopt.reward.markov.elimination import null_vectors
-from prefopt.reward.markov.lattice import Lattice
+from prefopt.reward.markov.coordinates import Coordinates
+from prefopt.reward.markov.lattice import coordinates_of
 
 _ZOOM, _MOST_ZOOM = 1e2, 1e14
 _NO_DEMANDS = edge_array([])
@@ -30,7 +32,7 @@ class Undecided(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Separation:
-    """Lattice coordinates, their exact returns by class, and the smallest gap as a share of the span."""
+    """Coordinates, their returns by class, and the smallest gap as a share of the span."""
 
     x: np.ndarray
     returns: np.ndarray
@@ -42,30 +44,30 @@ class Conflict:
     """Pairs of classes whose leads sum to zero under positive weights. `demands` says which demands are among them."""
 
     pairs: Ints
-    weights: list[int]
+    weights: list[Any]
     demands: Ints
 
 
 class Cone:
     """The rewards that respect `covers`. The rows that mattered in one call are kept for the next."""
 
-    def __init__(self, lattice: Lattice, covers: Ints, run: Run) -> None:
-        self._lattice, self._covers, self._run = lattice, covers, run
-        self._batch = 2 * lattice.rank + 10
+    def __init__(self, coordinates: Coordinates, covers: Ints, run: Run) -> None:
+        self._coordinates, self._covers, self._run = coordinates, covers, run
+        self._batch = 2 * coordinates.rank + 10
         self._pairs = covers[_spread(len(covers), self._batch)]
-        self._classes = _spread(lattice.visits.shape[0], self._batch)
+        self._classes = _spread(coordinates.visits.shape[0], self._batch)
 
     def separate(self, demands: Ints = _NO_DEMANDS, *, widest: bool = False) -> Separation | Conflict:
         """Put the first of each demand ahead too. Unless `widest`, any margin within half of the best will do."""
-        lattice, zoom = self._lattice, _ZOOM
-        point = np.zeros(lattice.rank + 2)
+        coordinates, zoom = self._coordinates, _ZOOM
+        point = np.zeros(coordinates.rank + 2)
         while zoom <= _MOST_ZOOM:
             pairs = np.concatenate([demands, self._pairs])
             point, weights = self._solve(pairs, point if zoom > _ZOOM else np.zeros_like(point), zoom)
-            x, offset, margin = lattice.rounded(point[:-2]), point[-2], point[-1]
+            x, offset, margin = coordinates.rounded(point[:-2]), point[-2], point[-1]
             if margin * zoom < 1e-7 and (conflict := self._conflict(pairs, weights, len(demands))):
                 return conflict
-            returns = lattice.returns(x)
+            returns = coordinates.returns(x)
             gaps = np.subtract(*returns[self._covers].T)
             least = min(gaps.min(initial=1), np.subtract(*returns[demands].T).min(initial=1))
             span = float(np.ptp(returns))
@@ -80,7 +82,7 @@ class Cone:
 
     def _solve(self, pairs: Ints, centre: np.ndarray, zoom: float) -> tuple[np.ndarray, np.ndarray]:
         """The point (x, offset, t) and each pair's dual. The solver sees the space magnified around `centre`."""
-        leads, features = self._lattice.leads(pairs), self._lattice.features(self._classes)
+        leads, features = self._coordinates.leads(pairs), self._coordinates.features(self._classes)
         ones = [np.ones((len(part), 1)) for part in (leads, features)]
         matrix = np.block([[leads, 0 * ones[0], -ones[0]], [features, ones[1], 0 * ones[1]]])
         upper = np.concatenate([np.full(len(leads), np.inf), np.ones(len(features))])
@@ -96,11 +98,10 @@ class Cone:
 
     def _conflict(self, pairs: Ints, weights: np.ndarray, demands: int) -> Conflict | None:
         support = np.flatnonzero(weights > 1e-11)
-        circuits = null_vectors(self._lattice.leads(pairs[support]).T, self._run)
-        if len(circuits) != 1 or circuits.min() < 0 < circuits.max():
+        if not len(support) or not (circuit := self._coordinates.circuit(pairs[support], weights[support])):
             return None
-        support, whole = support[circuits[0] != 0], abs(circuits[0][circuits[0] != 0])
-        return Conflict(pairs[support], whole.tolist(), support[support < demands])
+        support = support[[bool(weight) for weight in circuit]]
+        return Conflict(pairs[support], [weight for weight in circuit if weight], support[support < demands])
 
     def _grow(self, shortfall: np.ndarray, overshoot: np.ndarray, noise: float) -> bool:
         """Add the most violated covers and classes, and say whether any was new."""
@@ -115,13 +116,13 @@ class Cone:
         return violated[np.unique(-violation[violated], return_index=True)[1][: self._batch]]
 
 
-def spaced_returns(design: Design, quotient: Quotient, extensions: Ints, run: Run) -> np.ndarray | None:
-    """For each extension, the Markov returns that follow it with the widest margin. None if one is not found."""
+def spaced_returns(design: Design, quotient: Quotient, each_edges: Iterable[Ints], run: Run) -> np.ndarray | None:
+    """For each set of edges, the Markov returns that follow it with the widest margin. None if one is not found."""
     columns = []
     try:
-        lattice = Lattice(design, quotient, run)
-        for extension in extensions:
-            found = Cone(lattice, np.column_stack([extension[:-1], extension[1:]]), run).separate(widest=True)
+        coordinates = coordinates_of(design, quotient, run)
+        for edges in each_edges:
+            found = Cone(coordinates, edges, run).separate(widest=True)
             if not isinstance(found, Separation):
                 return None
             columns.append(found.returns)

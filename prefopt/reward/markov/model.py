@@ -27,6 +27,7 @@ from prefopt.dimension.models.distinct import exclude_extensions
 from prefopt.dimension.models.symmetry import reversers_first
 from prefopt.errors import InputError
 from prefopt.order.critical_pairs import CriticalPairs
+from prefopt.order.open_pairs import unknown_of
 from prefopt.order.poset import Ints
 from prefopt.order.preorder import Preorder, class_labels, class_number, quotient_of
 from prefopt.order.utilities import check_ranks
@@ -41,7 +42,7 @@ _LEAST_LEAD = 0.01
 
 class MarkovModel(PyomoFormulation[MarkovResult]):
     """`r[e, k]` is a visited reward entry, `used[k]` says that component k counts, and `reverses[p, k]` that it answers
-    for critical pair p. By label they are `reward`, `rewards`, `returns` and `reversal`.
+    for critical pair p. By label they are `reward`, `weight`, `rewards`, `returns` and `reversal`.
 
     Where visits are whole numbers so are the rewards, which makes every tie exact. Their domain may be changed.
     """
@@ -89,6 +90,10 @@ class MarkovModel(PyomoFormulation[MarkovResult]):
         """The entry `reward[stage, state, action, objective]` of the result. Some trajectory must visit it."""
         return self.model.r[self._design.column_of(stage, state, action), self._known(objective)]
 
+    def weight(self, name: Hashable, objective: int = 0) -> Any:
+        """The weight of a feature or an entry, by its place in a result's `names`."""
+        return self.model.r[self._design.column_named(name), self._known(objective)]
+
     def rewards(self) -> list[Any]:
         """Every visited entry of every component, for bounds on them all."""
         return list(self.model.r.values())
@@ -127,11 +132,10 @@ class MarkovModel(PyomoFormulation[MarkovResult]):
             self.model.reverses[pair, objective].setlb(1)
         if start is None:
             return
-        if not isinstance(start, MarkovResult) or not start.representable or start.reward is None:
+        if not isinstance(start, MarkovResult) or not start.representable:
             raise InputError("The start holds no reward that gives the order. Give a result that is representable.")
-        if start.reward.shape[:-1] != self._design.shape or start.reward.shape[-1] > self.objectives:
-            raise InputError(f"The start's reward has shape {start.reward.shape}, which does not fit this model.")
-        rewards = self._design.entries_of(start.reward)
+        if (rewards := start._weights_for(self._design)) is None or rewards.shape[1] > self.objectives:
+            raise InputError("The start's reward has another form or shape, which does not fit this model.")
         rewards = rewards[:, reversers_first((self._visits @ rewards).T, self._ends[clique])]
         # The start has a scale of its own, so only its choices are offered, and the solver fills in the reward.
         whole_already = not (rewards % 1).any() and abs(rewards).max(initial=0) <= self.reach
@@ -161,7 +165,11 @@ class MarkovModel(PyomoFormulation[MarkovResult]):
             True,
             lower=max(1, len(conflicting_pairs(self._pairs, count, Run()))),
             upper=count,
-            reward=self._design.table(rewards),
+            reward=self._design.public_reward(rewards),
+            exact=not (rewards % 1).any() and self._design.denominator == 1,
+            unknown=unknown_of(self._order),
+            _design=self._design,
+            _weights=rewards,
             _levels=returns[self._quotient.representative],
             stopped=proved.stopped,
             seconds=proved.solver_seconds,

@@ -2,13 +2,19 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from prefopt.order.open_pairs import INCOMPARABLE
 from prefopt.records import Record
 from prefopt.result import Result
+from prefopt.reward.design import Design
+from prefopt.reward.linear_result import HoldsReward
 from prefopt.status import Status
+
+# Larger weights are shown as shares of the largest.
+_READABLE_WEIGHT = 1000
 
 
 class WeightedComparison(NamedTuple):
@@ -21,16 +27,30 @@ class WeightedComparison(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class MarkovResult(Result):
-    """What a Markov reward can express. A question left open by a time limit is None.
+class MarkovResult(HoldsReward, Result):
+    """What a reward of one `form` can express. A question left open by a time limit is None.
 
-    `consistent`: a scalar reward respects every preference and tie. `margin` is the widest smallest gap that one can
-    have when its returns span 1. `representable`: a reward of several components gives exactly the order, and then the
-    fewest is between `lower` and `upper`. `reward` (H, S, A, m) is the representing one, or else a consistent one.
-    After a no, the first trajectories of `witness` make, with their weights, the same visits as the second ones.
+    Attributes
+    ----------
+    consistent, margin
+        Whether a scalar reward respects every preference and tie, and the widest smallest gap that one can have when
+        its returns span 1.
+    representable, lower, upper
+        Whether a reward of several components gives exactly the order, and bounds on the fewest.
+    reward, weights, names
+        The representing reward, or else a consistent one. `reward` is an array (H, S, A, m) with any discount applied,
+        a `Reward` on transitions, or None for features.
+    witness
+        After a no, comparisons whose first trajectories make, with their weights, the same visits as the second ones.
+    richer
+        After a no, whether each richer form would do. It ends at the first that would, and None means undecided.
+    exact
+        Whether the evidence was checked in exact arithmetic. If not, it holds to 1e-9 of each feature's range.
+    unknown
+        How the open pairs were read.
     """
 
-    _also_shown = ("explanation",)
+    _also_shown = ("form", "explanation")
 
     consistent: bool | None
     representable: bool | None
@@ -38,8 +58,13 @@ class MarkovResult(Result):
     lower: int | None = None
     upper: int | None = None
     witness: tuple[WeightedComparison, ...] = ()
-    reward: np.ndarray | None = field(default=None, repr=False)
+    reward: Any = field(default=None, repr=False)
     _levels: np.ndarray | None = field(default=None, repr=False)
+    exact: bool = field(default=True, kw_only=True)
+    unknown: str = field(default=INCOMPARABLE, kw_only=True)
+    richer: dict[str, bool | None] = field(default_factory=dict, kw_only=True, repr=False)
+    _design: Design | None = field(default=None, kw_only=True, repr=False)
+    _weights: np.ndarray | None = field(default=None, kw_only=True, repr=False)
 
     def _status(self) -> Status:
         """About the fewest components: `infeasible` means that no number of them will do."""
@@ -55,7 +80,10 @@ class MarkovResult(Result):
             "margin": self.margin,
             "lower": self.lower,
             "upper": self.upper,
-            "reward": None if self.reward is None else self.reward.tolist(),
+            **self._form_facts(),
+            "exact": self.exact,
+            "unknown": self.unknown,
+            "richer": self.richer,
             "witness": witness or None,
             "explanation": self.explanation,
         }
@@ -66,18 +94,41 @@ class MarkovResult(Result):
         if not self.witness:
             return None
         phrases = {">": "is better than", "=": "is tied with", "?": "is not ordered against"}
+        most = max(each.weight for each in self.witness)
         lines = [
-            f"  {first!r} {phrases[relation]} {second!r}" + (f" (counted {weight} times)" if weight > 1 else "")
+            f"  {first!r} {phrases[relation]} {second!r}{_counted(weight, most)}"
             for first, relation, second, weight in self.witness
         ]
+        by_features = self._design is not None and self._design.form.features is not None
+        alike = "have the same features" if by_features else "visit the same states and actions"
+        alike += "" if self.exact else ", in floating point,"
         if len(lines) == 1:
-            cause = "These two visit the same states and actions, so every such reward gives them the same return."
+            cause = f"These two {alike.rstrip(',')}, so every such reward gives them the same return."
             cure = "Tie them, or put what tells them apart into a state in which an action is still taken."
         else:
-            cause = "The trajectories named first, taken together, visit the same states and actions as the others."
+            cause = f"The trajectories named first, taken together, {alike} as the others."
             cure = "Change one of these comparisons, or add to the state what makes the same step count differently."
+        if by_features:
+            cure = "Change one of these comparisons, or add a feature that tells the two sides apart."
         if apart := [each for each in self.witness if each.relation == "?"]:
             forced = f"{apart[0].second!r} at least as good as {apart[0].first!r}"
             cause += f" So a reward that keeps the rest makes {forced}." * (len(lines) > 1)
             cure = f"If you accept {forced}, add that comparison. Otherwise: {cure[0].lower()}{cure[1:]}"
-        return "\n".join(["No Markov reward can hold all of this:", *lines, cause, cure])
+        heading = f"No {self.form or 'Markov reward'} can hold all of this:"
+        return "\n".join([heading, *lines, cause, *self._advice(), cure])
+
+    def _advice(self) -> list[str]:
+        goal = "give exactly these preferences" if self.consistent else "respect these preferences"
+        wordings = {
+            False: "Nor can a {}.",
+            True: f"A {{}} can {goal}.",
+            None: "It is undecided whether a {} can.",
+        }
+        forms = {verdict: [form for form in self.richer if self.richer[form] is verdict] for verdict in wordings}
+        return [wordings[verdict].format(" or a ".join(named)) for verdict, named in forms.items() if named]
+
+
+def _counted(weight: int, most: int) -> str:
+    if most > _READABLE_WEIGHT:
+        return f" (with weight {weight / most:.4g})"
+    return f" (counted {weight} times)" if weight > 1 else ""

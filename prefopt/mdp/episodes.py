@@ -1,0 +1,241 @@
+"""Episodes and segments as users log them: tuples of steps, ragged arrays, or a table with a row for each step."""
+
+import itertools
+import numbers
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from prefopt import limits
+from prefopt.arguments import whole
+from prefopt.errors import InputError, listing
+from prefopt.mdp.probability import Number
+from prefopt.mdp.reward import Names
+from prefopt.mdp.trajectories import ENDED, UNRECORDED, Trajectories
+from prefopt.order.poset import Floats, Ints
+
+_FORMS = "Give each step as (state, action, next_state) or (state, action)."
+_COLUMNS = {
+    "episode": ("episode", "segment", "trajectory", "episode_id", "id"),
+    "step": ("step", "stage", "t", "time", "timestep"),
+    "state": ("state", "observation", "obs"),
+    "action": ("action",),
+    "next_state": ("next_state", "next state", "next", "next_observation", "next_obs"),
+}
+# Whole numbers above this are taken for names, since a table with a row for each would be nearly empty.
+_LARGEST_POSITION = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Episodes:
+    """`steps` are the distinct (state, action, next state), with None for a next state that was not logged.
+
+    `codes` lists every episode's steps in turn, and `lengths` says how many belong to each.
+    """
+
+    steps: list[tuple[Any, Any, Any]]
+    codes: Ints
+    lengths: Ints
+
+    @classmethod
+    def of(cls, episodes: Iterable[Any], name: Callable[[int], str] = "Episode {}".format) -> "Episodes":
+        """`name` says how a message calls the episode at a position."""
+        episodes = list(episodes)
+        if (flat := _as_they_are(episodes)) is None:
+            for position, episode in enumerate(episodes):
+                try:
+                    episodes[position] = _triples(episode)
+                except InputError as error:
+                    raise InputError(f"{name(position)} is malformed: {error}") from None
+            flat = list(itertools.chain.from_iterable(episodes))
+        lengths = np.fromiter(map(len, episodes), np.int64, len(episodes))
+        first_seen: dict[Any, int] = {}
+        try:
+            places = np.fromiter(map(first_seen.setdefault, flat, itertools.count()), np.int64, len(flat))
+        except TypeError:
+            # An observation may be an array, which features can still read.
+            return cls(flat, np.arange(len(flat)), lengths)
+        is_new = places == np.arange(len(flat))
+        return cls(list(first_seen), (np.cumsum(is_new) - 1)[places], lengths)
+
+    @property
+    def stages(self) -> Ints:
+        """The place of each of `codes` in its episode, from 0."""
+        return np.arange(len(self.codes)) - np.repeat(np.cumsum(self.lengths) - self.lengths, self.lengths)
+
+    def counts(self, discount: Number) -> sparse.csr_array:
+        """How often each episode takes each of `steps`, discounted."""
+        starts, shape = np.concatenate([[0], np.cumsum(self.lengths)]), (len(self.lengths), len(self.steps))
+        return sparse.csr_array((float(discount) ** self.stages, self.codes, starts), shape=shape)
+
+    def features(self, features: Callable[[Any, Any, Any], Any]) -> tuple[Floats, list[Hashable]]:
+        """The features of each of `steps`, and their names: a mapping's keys, or else 0, 1, 2, ..."""
+        values: list[Any] = []
+        try:
+            values.extend(itertools.starmap(features, self.steps))
+        except Exception as error:
+            if (failed := self.steps[len(values)])[2] is None:
+                raise InputError(
+                    f"features failed on {failed!r}, whose next state was not logged ({error!r}). "
+                    "Give each step as (state, action, next_state)."
+                ) from error
+            raise
+        if not values:
+            raise InputError("Every episode is empty. Give their steps.")
+        names: list[Hashable] | None = None
+        if all(isinstance(value, Mapping | pd.Series) for value in values):
+            names = list(dict.fromkeys(key for value in values for key in dict(value)))
+            values = [[value.get(key, 0) for key in names] for value in values]
+        try:
+            table = np.array(values, dtype=float).reshape(len(values), -1)
+        except (TypeError, ValueError):
+            odd = next((k for k, value in enumerate(values) if np.size(value) != np.size(values[0])), 0)
+            raise InputError(
+                f"features gave {values[odd]!r} for the step {self.steps[odd]!r}. Return equally many numbers for each."
+            ) from None
+        if (broken := ~np.isfinite(table @ np.ones(table.shape[1]))).any() or not table.size:
+            step = int(broken.argmax())
+            raise InputError(
+                f"features gave {values[step]!r} for the step {self.steps[step]!r}. Return finite numbers."
+            )
+        return table, names or list(range(table.shape[1]))
+
+    def numbered(
+        self, states: Any = None, actions: Any = None, horizon: int | None = None
+    ) -> tuple[Trajectories, Names]:
+        """`states` and `actions` are counts or names. By default, whole numbers are positions and others names."""
+        seen = [state for step in self.steps for state in (step[0], step[2]) if state is not None]
+        state_names, state_of = _numbering("states", seen, states)
+        action_names, action_of = _numbering("actions", [step[1] for step in self.steps], actions)
+        longest = max(int(self.lengths.max(initial=0)), 1)
+        if horizon is not None and whole("horizon", horizon, 1) < longest:
+            raise InputError(f"horizon is {horizon}, but an episode has {longest} steps. Raise it or leave it out.")
+        shape = len(self.lengths), int(horizon or longest)
+        limits.TRAJECTORY_STEPS.require(shape[0] * shape[1], "Padded to the longest, these episodes have")
+        cells, following = np.full((2, *shape), ENDED, dtype=np.int64)
+        places = np.repeat(np.arange(shape[0]), self.lengths), self.stages
+        by_code = [
+            (state_of[state] * len(action_names) + action_of[action], UNRECORDED if after is None else state_of[after])
+            for state, action, after in self.steps
+        ]
+        cells[places], following[places] = np.array(by_code, dtype=np.int64).reshape(-1, 2)[self.codes].T
+        return Trajectories(cells, len(state_names), len(action_names), following), (state_names, action_names)
+
+
+def episodes_by_name(episodes: Any) -> dict[Hashable, Any]:
+    """From a mapping, a sequence (named 0, 1, 2, ...), or a table with a row for each step."""
+    if isinstance(episodes, pd.DataFrame):
+        [column] = _columns(episodes, "episode")
+        ordered = _in_step_order(episodes, [column])
+        grouped: dict[Hashable, list[Any]] = {}
+        for name, step in zip(ordered[column].tolist(), _table_steps(ordered), strict=True):
+            grouped.setdefault(name, []).append(step)
+        return dict(grouped)
+    if hasattr(episodes, "items"):
+        return dict(episodes.items())
+    if isinstance(episodes, str) or not np.iterable(episodes):
+        raise InputError(
+            f"The episodes are a {type(episodes).__name__}. Give a list, a mapping by name or a DataFrame."
+        )
+    return dict(enumerate(episodes))
+
+
+def _as_they_are(episodes: list[Any]) -> list[Any] | None:
+    """All the steps in turn, if each is a tuple of three already. This is many times faster than `_triples`."""
+    if not set(map(type, episodes)) <= {tuple, list}:
+        return None
+    flat = list(itertools.chain.from_iterable(episodes))
+    return flat if set(map(type, flat)) <= {tuple} and set(map(len, flat)) <= {3} else None
+
+
+def _triples(episode: Any) -> Sequence[tuple[Any, Any, Any]]:
+    if isinstance(episode, pd.DataFrame):
+        episode = _table_steps(_in_step_order(episode, []))
+    elif isinstance(episode, np.ndarray):
+        if episode.ndim == 2 and episode.dtype.kind == "i" and episode.shape[1] > 1:
+            episode = _unpadded(episode)
+        else:
+            episode = episode.tolist()
+    if isinstance(episode, str) or not isinstance(episode, Sequence):
+        raise InputError(f"it is {episode!r}. Give a sequence of steps, or say what it names with episodes=.")
+    for number, step in enumerate(episode, 1):
+        lengths = (1, 2, 3) if number == len(episode) else (2, 3)
+        if isinstance(step, str) or not isinstance(step, Sequence | np.ndarray) or len(step) not in lengths:
+            raise InputError(f"step {number} is {step!r}. {_FORMS}")
+    onward = [*(step[0] for step in episode[1:]), None]
+    return [
+        (step[0], step[1], step[2] if len(step) == 3 else after)
+        for step, after in zip(episode, onward, strict=False)
+        if len(step) > 1
+    ]
+
+
+def _unpadded(episode: Ints) -> list[list[int]]:
+    """Rows of -1 at the end are padding, and a state with the action -1 before them is where the episode ended."""
+    steps = episode.tolist()
+    while steps and steps[-1][:2] == [-1, -1]:
+        steps.pop()
+    if len(steps) < len(episode) and steps and steps[-1][1] == -1:
+        steps[-1] = steps[-1][:1]
+    return steps
+
+
+def _columns(table: pd.DataFrame, *roles: str, required: bool = True) -> list[Hashable]:
+    by_name = {str(name).strip().lower(): name for name in table.columns}
+    found = []
+    for role in roles:
+        if names := [by_name[name] for name in _COLUMNS[role] if name in by_name]:
+            found.append(names[0])
+        elif required:
+            raise InputError(f"The table of steps has no column {role!r}. Rename one of {listing(table.columns)}.")
+    return found
+
+
+def _in_step_order(table: pd.DataFrame, episode: list[Hashable]) -> pd.DataFrame:
+    if not (step := _columns(table, "step", required=False)):
+        return table
+    if (twice := table.duplicated([*episode, *step])).any():
+        raise InputError(
+            f"Row {table.index[twice.argmax()]!r} of the table of steps repeats a step. Keep one of the two."
+        )
+    return table.sort_values(step, kind="stable")
+
+
+def _table_steps(table: pd.DataFrame) -> list[tuple[Any, ...]]:
+    """A row with no action says where its episode ended."""
+    columns = _columns(table, "state", "action") + _columns(table, "next_state", required=False)
+    if (missing := table[columns[0]].isna()).any():
+        raise InputError(f"Row {table.index[missing.argmax()]!r} of the table of steps has no state. Give one.")
+    # One empty cell turns a column of whole numbers into floats.
+    cells = [table[column].convert_dtypes().tolist() for column in columns]
+    filled = table[columns].notna().cumprod(axis=1).sum(axis=1).tolist()
+    return [step[:length] for step, length in zip(zip(*cells, strict=True), filled, strict=True)]
+
+
+def _numbering(noun: str, seen: list[Any], given: Any) -> tuple[Sequence[Hashable], Mapping[Any, int]]:
+    """The names in their order, and the position of each value that was seen."""
+    try:
+        distinct = list(dict.fromkeys(seen))
+    except TypeError:
+        raise InputError(f"Some {noun} are arrays or lists, which cannot index a table. Give features=.") from None
+    positional = all(isinstance(value, numbers.Integral) and int(value) >= 0 for value in distinct)
+    names: Sequence[Hashable]
+    if given is None:
+        largest = max(distinct, default=0) if positional else None
+        names = tuple(distinct) if largest is None or largest > _LARGEST_POSITION else tuple(range(largest + 1))
+    else:
+        names = tuple(given) if np.iterable(given) else tuple(range(whole(noun, given, 1, 10**6)))
+    try:
+        index = {name: position for position, name in enumerate(names)}
+    except TypeError:
+        raise InputError(f"{noun} is {given!r}. Give their number, or a list of their names.") from None
+    strangers = [value for value in distinct if value not in index]
+    if strangers and positional and max(distinct) < len(names):
+        return names, {value: int(value) for value in distinct}
+    if strangers:
+        raise InputError(f"The episodes have the {noun} {listing(strangers)}, which {noun}= leaves out. Add them.")
+    return names, index

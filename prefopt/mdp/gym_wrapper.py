@@ -1,0 +1,85 @@
+"""Back to training: a Gymnasium environment that pays a learned reward."""
+
+from typing import Any
+
+import numpy as np
+
+from prefopt.errors import InputError
+from prefopt.mdp.probability import as_vector, rectangular
+from prefopt.mdp.reward import Payment, Reward
+
+
+def with_reward(env: Any, reward: Any, *, weights: Any = None) -> Any:
+    """The environment, paying this reward in place of its own.
+
+    Parameters
+    ----------
+    env
+        A Gymnasium environment whose observations and actions are those that the reward was learned on.
+    reward
+        What `estimate_reward`, `fit_reward` or `markov_dimension` returned, a `Reward`, an array (S, A), (H, S, A) or
+        (H, S, A, m), or a function of (state, action, next_state). A stationary reward is paid before discounting, so
+        give the learner the same discount.
+    weights
+        One for each objective, if there are several.
+
+    Returns
+    -------
+    gymnasium.Wrapper
+        Each step's `info["original_reward"]` holds the environment's own reward.
+
+    Examples
+    --------
+    >>> import gymnasium
+    >>> env = with_reward(gymnasium.make("FrozenLake-v1", is_slippery=False), lambda state, action, after: after / 15)
+    >>> _ = env.reset(seed=0)
+    >>> env.step(2)[:2]
+    (1, 0.06666666666666667)
+    """
+    import gymnasium as gym
+
+    if not isinstance(env, gym.Env):
+        raise InputError(
+            f"Expected a Gymnasium environment, not a {type(env).__name__}. Wrap each of a vector by itself."
+        )
+    pay = _payment(reward, env)
+    mix = np.ones(1) if weights is None else np.array(as_vector(weights, "weights"), dtype=float)
+
+    class LearnedReward(gym.Wrapper):
+        def reset(self, **options: Any) -> Any:
+            observation, info = self.env.reset(**options)
+            self._stage, self._state = 1, _as_state(observation)
+            return observation, info
+
+        def step(self, action: Any) -> Any:
+            observation, original, terminated, truncated, info = self.env.step(action)
+            following = _as_state(observation)
+            values = np.ravel(pay(self._stage, self._state, _as_state(action), following)).astype(float)
+            if len(values) != len(mix):
+                raise InputError(f"The reward has {len(values)} objectives. Give weights=, with one for each.")
+            self._stage, self._state = self._stage + 1, following
+            return observation, float(values @ mix), terminated, truncated, info | {"original_reward": original}
+
+    return LearnedReward(env)
+
+
+def _payment(reward: Any, env: Any) -> Payment:
+    if hasattr(reward, "_payment"):
+        return reward._payment()
+    if isinstance(reward, Reward):
+        return lambda stage, *step: reward(*step, stage=stage)
+    if callable(reward):
+        return lambda _, *step: reward(*step)
+    spaces = env.observation_space, env.action_space
+    if not all(hasattr(space, "start") and not np.ndim(space.start) for space in spaces):
+        raise InputError("A reward array needs Discrete observations and actions. Learn from features instead.")
+    states, actions = (tuple(range(int(space.start), int(space.start + space.n))) for space in spaces)
+    table = Reward.of(reward, (len(np.atleast_1d(rectangular(reward, "The reward"))), len(states), len(actions)))
+    return _payment(Reward(table.table, table.horizon, table.stationary, names=(states, actions)), env)
+
+
+def _as_state(value: Any) -> Any:
+    """Agents give an action as an array of no dimensions, and some environments reuse their observation's array."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.copy() if value.ndim else value.item()
+    return value

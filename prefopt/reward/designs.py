@@ -1,0 +1,145 @@
+"""From what users give, an instance or an order with trajectories or features, to the matrix of a form of reward."""
+
+import contextlib
+import itertools
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from prefopt.errors import InputError, LimitError, listing
+from prefopt.mdp.episodes import Episodes, episodes_by_name
+from prefopt.mdp.form import Form, as_rows, totals_table
+from prefopt.mdp.instance import Instance, named_trajectories
+from prefopt.mdp.reward import Reward
+from prefopt.mdp.trajectories import Trajectories
+from prefopt.order.preorder import Preorder, require_order
+from prefopt.reward.design import Design
+from prefopt.reward.feature_design import FeatureDesign
+from prefopt.reward.table_design import TableDesign
+
+
+class Designs:
+    """An order's trajectories, from which each form of reward gets its matrix. `form` is the one that was asked for."""
+
+    def __init__(self, subject: Preorder | Instance, trajectories: Any, form: Form) -> None:
+        self._instance = subject if isinstance(subject, Instance) else None
+        self.order: Preorder = subject.order if isinstance(subject, Instance) else subject
+        require_order(self.order)
+        if self._instance and any(given is not None for given in (trajectories, form.states, form.actions)):
+            raise InputError("An instance has its own trajectories, states and actions. Leave those out.")
+        if form.features is False:
+            form = replace(form, features=None)
+        elif self._instance and form.features is None and not (form.stationary or form.next_state):
+            form = replace(form, features=self._instance.features)
+        if isinstance(form.features, Reward) and form.discount == 1:
+            form = replace(form, discount=form.features.discount)
+        if not self._instance and trajectories is None and not form.has_totals:
+            raise InputError("Give a trajectory for each item, or features= with a row of totals for each.")
+        if form.has_totals and form.discount != 1:
+            raise InputError("These features are totals, so a discount cannot apply. Give a function of a step.")
+        self._trajectories, self.form = trajectories, form
+
+    @cached_property
+    def asked(self) -> Design:
+        return self._design(self.form)
+
+    def richer(self) -> Iterator[Design]:
+        """The tables that can express more than the form that was asked for, as far as the trajectories allow."""
+        if self._instance is None and self._trajectories is None:
+            return
+        form = self.asked.form
+        # An array (N, H, 2) does not say where a last move led.
+        on_transitions = (False,) if _padded(self._trajectories) is not None else (False, True)
+        for stationary, next_state in itertools.product((True, False), on_transitions):
+            holds_it = stationary <= form.stationary and next_state >= form.next_state
+            same = (stationary, next_state) == (form.stationary, form.next_state)
+            if form.features is not None or (holds_it and not same):
+                # The log may lack a last next state, or have states that no table can hold.
+                with contextlib.suppress(InputError, LimitError):
+                    yield self._table(replace(form, features=None, stationary=stationary, next_state=next_state))
+
+    def _design(self, form: Form) -> Design:
+        if form.features is None:
+            return self._table(form)
+        if form.has_totals:
+            table = self._totals(form.features)
+            return FeatureDesign.of_totals(form, table.to_numpy(), table.columns.tolist())
+        if self._instance:
+            return _instance_features(self._instance, form)
+        if isinstance(form.features, Reward) and not form.features.stationary:
+            raise InputError("These features depend on the stage, which needs an Instance in place of the order.")
+        return FeatureDesign.of_steps(form, self._episodes)
+
+    def _table(self, form: Form) -> TableDesign:
+        if instance := self._instance:
+            axes = instance.mdp.states, instance.mdp.actions
+            return TableDesign(named_trajectories(instance, next_state=form.next_state), form, axes)
+        counted = not any(np.iterable(size) for size in (form.states, form.actions))
+        if counted and not form.next_state and (padded := _padded(self._trajectories)) is not None:
+            return TableDesign(Trajectories.from_array(padded, len(self.order), form.states, form.actions), form)
+        trajectories, names = self._episodes.numbered(form.states, form.actions)
+        numbered = all(tuple(own) == tuple(range(len(own))) for own in names)
+        return TableDesign(trajectories, form, None if numbered else names)
+
+    @cached_property
+    def _episodes(self) -> Episodes:
+        given, items = self._trajectories, self.order.items
+        named = episodes_by_name(given)
+        if isinstance(given, pd.DataFrame | pd.Series | Mapping):
+            _require_every_item(items, named, "trajectory")
+            listed = [named[item] for item in items]
+        elif len(listed := list(named.values())) != len(items):
+            raise InputError(
+                f"There are {len(listed):,} trajectories for {len(items):,} items. Give one per item, in their order."
+            )
+        return Episodes.of(listed, lambda position: f"The trajectory of {items[position]!r}")
+
+    def _totals(self, features: Any) -> pd.DataFrame:
+        """With a row for each item, in their order. Fractions stay as they are."""
+        totals_table(features)
+        table, items = pd.DataFrame(as_rows(features)), self.order.items
+        row_of = dict(zip(table.index.tolist(), range(len(table)), strict=True))
+        unlabelled = isinstance(table.index, pd.RangeIndex)
+        if not unlabelled or (isinstance(features, pd.DataFrame | pd.Series) and row_of.keys() == set(items)):
+            if len(row_of) < len(table):
+                raise InputError(f"features= names {listing(table.index[table.index.duplicated()])} twice. Keep one.")
+            _require_every_item(items, row_of, "row of features")
+            return table.iloc[[row_of[item] for item in items]]
+        if len(table) != len(items):
+            raise InputError(
+                f"There are {len(table):,} rows of features for {len(items):,} items. Give one per item, in order."
+            )
+        return table
+
+
+def _padded(trajectories: Any) -> np.ndarray | None:
+    """The array (N, H, 2) of numbers, if that is what was given."""
+    if not isinstance(trajectories, np.ndarray | list | tuple):
+        return None
+    try:
+        array = np.asarray(trajectories)
+    except ValueError:
+        return None
+    return array if array.dtype.kind in "iufb" and array.shape[2:] != (3,) else None
+
+
+def _require_every_item(items: Sequence[Hashable], given: Mapping[Hashable, Any], noun: str) -> None:
+    if missing := [item for item in items if item not in given]:
+        raise InputError(f"There is no {noun} for {listing(missing)}. Give one for every item, under its name.")
+
+
+def _instance_features(instance: Instance, form: Form) -> FeatureDesign:
+    """Through the MDP, which knows the chances of a last next state that a trajectory leaves out."""
+    features = form.features
+    if not isinstance(features, Reward):
+        features = Reward.from_function(instance.mdp, features)
+    features = replace(features, discount=form.discount)
+    totals = features.exact_returns(named_trajectories(instance, next_state=features.targets is not None))
+    form = replace(form, features=features)
+    design = FeatureDesign.of_totals(form, totals, features.objective_names or range(features.objectives))
+    design.rounded = any(isinstance(value, float) and value % 1 for value in features.table.flat)
+    return design

@@ -1,0 +1,70 @@
+"""What makes a "no" useful: a witness that is short, and whether a richer form of reward would do.
+
+The verdict is settled by then, so each gets only a share of the time.
+"""
+
+import contextlib
+from dataclasses import replace
+
+from prefopt.backends.run import Expired, Run
+from prefopt.errors import LimitError
+from prefopt.order.preorder import Preorder, item_positions, quotient_of
+from prefopt.reward.check import is_conflict
+from prefopt.reward.design import Design
+from prefopt.reward.designs import Designs
+from prefopt.reward.markov.analysis import Analysis, witnessed
+from prefopt.reward.markov.cone import Undecided
+from prefopt.reward.markov.result import MarkovResult
+from prefopt.reward.markov.short_witness import other_witnesses
+
+# Each step may take this long, or as long as the verdict took.
+_SECONDS = 2.0
+
+
+def advised(result: MarkovResult, order: Preorder, designs: Designs, run: Run) -> MarkovResult:
+    if not result.witness:
+        return result
+    allowed = max(_SECONDS, run.elapsed)
+    with Run(min(allowed, run.remaining / 2), seed=run.seed) as part:
+        result = _shortened(result, order, designs.asked, part)
+    richer: dict[str, bool | None] = {}
+    with Run(min(allowed, run.remaining), seed=run.seed) as part, contextlib.suppress(Expired), part.overtime():
+        for design in designs.richer():
+            richer[design.form.describe()] = None
+            richer[design.form.describe()] = verdict = _would_do(result, order, design, part)
+            if verdict:
+                break
+    return replace(result, richer=richer, seconds=run.elapsed)
+
+
+def _shortened(result: MarkovResult, order: Preorder, design: Design, run: Run) -> MarkovResult:
+    if len(result.witness) <= 3 and max(each.weight for each in result.witness) == 1:
+        return result
+    firsts, signs, seconds, weights = zip(*result.witness, strict=True)
+    ends = (item_positions(order, side).tolist() for side in (firsts, seconds))
+    known = list(zip(next(ends), signs, next(ends), weights, strict=True))
+    best = result
+    with contextlib.suppress(Expired):
+        run.check()
+        for witness in other_witnesses(design, quotient_of(order), known, run):
+            other = witnessed(result, order, design, witness)
+            if other and other.exact >= result.exact and _burden(other) < _burden(best):
+                best = replace(other, exact=result.exact)
+    return best
+
+
+def _burden(result: MarkovResult) -> int:
+    """About how many characters a person must work through."""
+    return sum(8 + len(str(each.weight)) for each in result.witness)
+
+
+def _would_do(result: MarkovResult, order: Preorder, design: Design, run: Run) -> bool | None:
+    """Whether this form has what the result's lacks: a consistent reward, or else a representing one."""
+    run.check()
+    if is_conflict(order, design, result.witness):
+        return False
+    with contextlib.suppress(Undecided, LimitError):
+        for found in Analysis(order, design, run).findings("auto"):
+            if (verdict := found.representable if result.consistent else found.consistent) is not None:
+                return verdict
+    return None
