@@ -222,3 +222,11 @@ def test_an_instance_with_features_is_saved_solved_and_verified(form, tmp_path):
     assert verify(path, solution).failed == []
     assert mdp.best_policy(solution.free.reward).policy.actions("dock") == Policy({"dock": "sail"}).actions("dock")
     solution.report(tmp_path / "report.html")
+
+
+def test_a_long_witness_has_small_weights():
+    features = np.random.default_rng(3).integers(4, size=(300, 16))
+    order = Preorder.from_pairs([(k, k + 1) for k in range(0, 300, 2)], items=range(300))
+    witness = markov_dimension(order, features=features, unknown="free", time_limit=None).witness
+    assert not sum(weight * (features[first] - features[second]) for first, _, second, weight in witness).any()
+    assert max(each.weight for each in witness) < 1000

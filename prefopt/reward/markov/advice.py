@@ -7,7 +7,7 @@ import contextlib
 from dataclasses import replace
 
 from prefopt.backends.run import Expired, Run
-from prefopt.errors import LimitError
+from prefopt.errors import LimitError, SolverError
 from prefopt.order.preorder import Preorder, item_positions, quotient_of
 from prefopt.reward.check import is_conflict
 from prefopt.reward.design import Design
@@ -44,7 +44,7 @@ def _shortened(result: MarkovResult, order: Preorder, design: Design, run: Run) 
     ends = (item_positions(order, side).tolist() for side in (firsts, seconds))
     known = list(zip(next(ends), signs, next(ends), weights, strict=True))
     best = result
-    with contextlib.suppress(Expired):
+    with contextlib.suppress(Expired, SolverError):
         run.check()
         for witness in other_witnesses(design, quotient_of(order), known, run):
             other = witnessed(result, order, design, witness)
@@ -54,8 +54,8 @@ def _shortened(result: MarkovResult, order: Preorder, design: Design, run: Run) 
 
 
 def _burden(result: MarkovResult) -> int:
-    """About how many characters a person must work through."""
-    return sum(8 + len(str(each.weight)) for each in result.witness)
+    """The trajectories on each side, with repeats."""
+    return sum(each.weight for each in result.witness)
 
 
 def _would_do(result: MarkovResult, order: Preorder, design: Design, run: Run) -> bool | None:

@@ -26,6 +26,11 @@ def null_vectors(matrix: np.ndarray, run: Run) -> np.ndarray:
     return _within(run, _null_vectors, matrix)
 
 
+def null_lattice(matrix: np.ndarray, run: Run) -> np.ndarray:
+    """Short rows of which every whole-numbered vector of the null space is a whole-numbered combination."""
+    return _within(run, _null_lattice, matrix)
+
+
 def _within(run: Run, work: Callable[[np.ndarray], T], matrix: np.ndarray) -> T:
     return work(matrix) if max(matrix.shape) <= _QUICK_SIDE else stoppable(run, work, matrix)
 
@@ -47,6 +52,13 @@ def _null_vectors(matrix: np.ndarray) -> np.ndarray:
     if nullity > 1:
         rows = [[int(entry) for entry in row] for row in flint.fmpz_mat(rows).lll().tolist()]
     return np.array(rows, dtype=object).reshape(nullity, matrix.shape[1])
+
+
+def _null_lattice(matrix: np.ndarray) -> np.ndarray:
+    # Missing the null space costs so much that the reduced basis starts with the vectors that lie in it.
+    size, costly = matrix.shape[1], matrix.T.astype(int).astype(object) * 2**40
+    reduced = np.array(_exact(np.hstack([np.eye(size, dtype=int), costly])).lll().tolist(), dtype=object)
+    return np.frompyfunc(int, 1, 1)(reduced[[not any(row) for row in reduced[:, size:]], :size])
 
 
 def _exact(matrix: np.ndarray) -> flint.fmpz_mat:

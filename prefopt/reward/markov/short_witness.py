@@ -4,21 +4,24 @@ A fingerprint is a random linear function of a trajectory's visits, so compariso
 That only proposes a witness, which the caller checks.
 """
 
+import contextlib
 from collections.abc import Iterator
 
 import numpy as np
 
-from prefopt.backends.run import Run
-from prefopt.backends.solver import Arrays
+from prefopt.backends.run import Expired, Run
+from prefopt.backends.solver import Arrays, Tuning
 from prefopt.order.poset import Bools, Ints
 from prefopt.order.quotient import Quotient
 from prefopt.reward.design import Design
+from prefopt.reward.markov.elimination import null_lattice
 from prefopt.reward.markov.witness import Witness, leads_of, weighted
 
 _SAMPLE = 700
 _MOST_STATED = 50_000
 _POOL = 1000
-_PROGRAMS = 6
+_PROGRAMS = 3
+_MOST_REDUCED, _SPARE, _INTEGER_SECONDS = 70, 20, 0.3
 
 
 def short_witness(design: Design, quotient: Quotient, apart: Ints | None = None) -> Witness | None:
@@ -55,6 +58,7 @@ def other_witnesses(design: Design, quotient: Quotient, known: Witness, run: Run
     leads, rng = leads_of(design, pairs), np.random.default_rng(run.seed)
     needed = signs == ("?" if len(apart) else ">")
     rows = np.append(np.zeros(leads.shape[1]), 1)
+    seen = set(range(len(own)))
     for _ in range(_PROGRAMS):
         # A vertex has few weights above 0, and cheap comparisons involve few entries, so fewer still.
         cost = (1 + np.count_nonzero(leads, axis=1)) * rng.uniform(0.5, 1, len(pairs))
@@ -63,6 +67,34 @@ def other_witnesses(design: Design, quotient: Quotient, known: Witness, run: Run
             used = np.flatnonzero(vertex[0] > 1e-10)
             if found := weighted(design, pairs[used], signs[used].tolist(), vertex[0][used], run):
                 yield found
+            if len(seen) < len(own) + _SPARE:
+                seen.update(used.tolist())
+    if design.whole is not None and len(own) <= _MOST_REDUCED:
+        used = np.array(sorted(seen))
+        if (weights := _least_weights(leads[used], needed[used], run)) is not None:
+            listed = zip(pairs[used].tolist(), signs[used].tolist(), weights, strict=True)
+            yield [(first, sign, second, weight) for (first, second), sign, weight in listed if weight]
+
+
+def _least_weights(leads: np.ndarray, needed: Bools, run: Run) -> list[int] | None:
+    """Whole weights of a small sum under which these leads cancel.
+
+    A vertex's weights are determinants, and grow exponentially with its size. With some comparisons to spare there is a
+    lattice of solutions, and in a reduced basis of it an integer program soon finds a short one that is not negative.
+    """
+    if not len(basis := null_lattice(leads.T, run)):
+        return None
+    matrix = np.vstack([basis.T, basis @ needed]).astype(float)
+    free = np.full(len(basis), np.inf)
+    rows = np.append(np.zeros(len(leads)), 1), np.full(len(matrix), np.inf)
+    program = Arrays(matrix[:-1].sum(axis=0), matrix, rows, (-free, free))
+    # With this much room on every row, rounding cannot leave it.
+    roomy = run.solver.vertex(program._replace(rows=(rows[0] + abs(matrix).sum(axis=1) / 2, rows[1])), run)
+    values = start = None if roomy is None else np.rint(roomy[0])
+    with Run(min(run.remaining, _INTEGER_SECONDS), threads=1) as part, contextlib.suppress(Expired):
+        found = part.solver.solve_arrays(program._replace(integer=free > 0), part, Tuning(integer_gap=0.7), start=start)
+        values = start if found.values is None else found.values
+    return None if values is None else (np.rint(values).astype(int).astype(object) @ basis).tolist()
 
 
 def _comparisons(quotient: Quotient) -> tuple[Ints, Bools]:
