@@ -50,6 +50,7 @@ if hasattr(os, "register_at_fork"):
 class Highs(Solver):
     title = "HiGHS"
     capabilities = frozenset({Capability.INTEGERS, Capability.QUADRATIC})
+    follows_tuning = True
 
     def __init__(self, options: Mapping[str, Any] | None = None, log: TextIO | None = None) -> None:
         super().__init__(options, log)

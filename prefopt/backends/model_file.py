@@ -4,35 +4,39 @@ import re
 from pathlib import Path
 from typing import Any
 
-from scipy import sparse
+import numpy as np
 
 from prefopt.backends.pyomo_arrays import Compiled
 from prefopt.backends.pyomo_copy import as_model, minimising
 from prefopt.backends.pyomo_output import diverted
-from prefopt.backends.scaling import row_factors
+from prefopt.backends.scaling import Scaling
 from prefopt.backends.solver import Capability
 from prefopt.backends.squares import as_squares
 from prefopt.errors import InputError
 
 # CBC takes names of up to 100 characters, and the writers add a few to each row's.
 _LONGEST_NAME = 80
+_TINY = 1e-3
 
 
 def write_model(compiled: Compiled, path: Path) -> None:
-    """Variables and the objective keep their units. A row of tiny coefficients is multiplied, lest it be dropped."""
+    """The objective keeps its units. Tiny rows and variables are multiplied, lest solvers take them for 0."""
     compiled.require_one_objective()
     kind = path.suffix.lower()[1:]
     if compiled.beyond:
         _write_as_it_is(compiled, path, kind)
         return
-    arrays, factors = compiled.arrays, row_factors(compiled.arrays.matrix, compiled.added)
-    rows = arrays.rows[0] * factors, arrays.rows[1] * factors
-    arrays = arrays._replace(matrix=sparse.diags_array(factors) @ arrays.matrix, rows=rows)
+    powers = _magnifications(compiled)
+    arrays = Scaling(compiled.arrays, 10.0**-powers, compiled.added, keep_objective=True).arrays
     # MPS has no agreed way to maximise: GLPK refuses the OBJSENSE section, and CBC ignores it.
     negated = kind == "mps" and arrays.maximise
     model = as_model(as_squares(minimising(arrays) if negated else arrays))
     squares = range(len(model.x) - len(compiled.variables))
-    column_names = [variable.name for variable in compiled.variables] + [f"root[{k}]" for k in squares]
+    column_names = [
+        f"{variable.name}_times_1e{power}" if power else variable.name
+        for variable, power in zip(compiled.variables, powers.tolist(), strict=True)
+    ]
+    column_names += [f"root[{k}]" for k in squares]
     row_names = [constraint.name for constraint in compiled.constraints]
     row_names += [f"root_{side}[{k}]" for side in ("plus", "minus") for k in squares]
     names = {id(model.x[column]): name for column, name in enumerate(column_names)}
@@ -46,6 +50,14 @@ def write_model(compiled: Compiled, path: Path) -> None:
         model.write(str(path), format=kind, io_options=options)
     if arrays.hessian is not None:
         _close_up_powers(path)
+
+
+def _magnifications(compiled: Compiled) -> np.ndarray:
+    """The power of ten that brings each real variable near 1, if it is tiny by nature, and otherwise 0."""
+    tiny = compiled.units < _TINY
+    if compiled.arrays.integer is not None:
+        tiny &= ~compiled.arrays.integer
+    return np.where(tiny, np.round(-np.log10(compiled.units)), 0).astype(int)
 
 
 def _write_as_it_is(compiled: Compiled, path: Path, kind: str) -> None:

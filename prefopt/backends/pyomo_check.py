@@ -10,9 +10,10 @@ import numpy as np
 import pyomo.environ as pyo
 
 from prefopt.backends.pyomo_arrays import Compiled
-from prefopt.backends.solver import Capability
+from prefopt.backends.solver import Arrays, Capability
 
 _SLACK, _OWN_SLACK, _ROUNDING = 2e-6, 1e-5, 1e-12
+_FINEST_ADDED, _FINEST_OWN = 1e-8, 1e-14
 
 
 def completed(compiled: Compiled, values: np.ndarray) -> np.ndarray:
@@ -27,7 +28,12 @@ def completed(compiled: Compiled, values: np.ndarray) -> np.ndarray:
 
 
 def rounded(compiled: Compiled, values: np.ndarray) -> np.ndarray:
-    """With the integer variables that are nearly whole made exactly so."""
+    """With values just outside their bounds moved onto them, and integers that are nearly whole made exactly so.
+
+    Otherwise a probability of -1e-10 could pay for one of 1e-10 that a row forbids.
+    """
+    inside = np.clip(values, *compiled.arrays.columns)
+    values = np.where(abs(values - inside) <= _SLACK * np.maximum(abs(values), 1), inside, values)
     if compiled.arrays.integer is None:
         return values
     nearest = np.round(values) + 0.0
@@ -41,7 +47,7 @@ def first_fault(compiled: Compiled, values: np.ndarray) -> str | None:
     size = abs(values)
     for wrong, reason in (
         (~np.isfinite(values), "has no value"),
-        (_excess(values, arrays.columns) > _SLACK * np.maximum(size, 1), "is {:g}, outside its bounds"),
+        (_excess(values, arrays.columns) > 0, "is {:g}, outside its bounds"),
         (integer & (values != np.round(values)), "is {:g}, which is no whole number"),
     ):
         if wrong.any():
@@ -51,7 +57,10 @@ def first_fault(compiled: Compiled, values: np.ndarray) -> str | None:
     doubt = np.where(integer, _ROUNDING * size, _SLACK * size + np.minimum(size, _SLACK * compiled.units))
     doubt += np.finfo(float).eps * compiled.units
     weights = abs(arrays.matrix)
-    allowed = np.where(compiled.added, weights @ doubt, _OWN_SLACK * (weights @ np.maximum(size, 1)))
+    # A user's row that turns on tiny variables means nothing unless the own rows that define those hold as closely.
+    on_tiny = compiled.added & (weights @ (compiled.units < _OWN_SLACK) > 0) & (_limit_size(arrays) < _OWN_SLACK)
+    floor = compiled.units if on_tiny.any() else 1
+    allowed = np.where(compiled.added, weights @ doubt, _OWN_SLACK * (weights @ np.maximum(size, floor)))
     allowed[np.diff(weights.indptr) == 0] = _ROUNDING
     excess = _excess(arrays.matrix @ values, arrays.rows)
     if (broken := excess > allowed).any():
@@ -66,6 +75,28 @@ def plainly_infeasible(compiled: Compiled) -> bool:
     constant = np.diff(arrays.matrix.indptr) == 0
     false = _excess(np.zeros(len(constant)), arrays.rows) > _ROUNDING
     return bool((constant & false).any() or (np.subtract(*arrays.columns) > _SLACK).any())
+
+
+def too_fine(compiled: Compiled) -> Any | None:
+    """A constraint whose terms differ too much in size for a solver's default tolerances, if there is one.
+
+    In a user's row, small terms count only if its limit is as small.
+    """
+    matrix = compiled.arrays.matrix
+    rows = np.flatnonzero(np.diff(matrix.indptr))
+    if not len(rows):
+        return None
+    added, starts, entries = compiled.added[rows], matrix.indptr[rows], abs(matrix.data)
+    terms = entries * compiled.units[matrix.indices]
+    smallest = np.maximum(np.minimum.reduceat(terms, starts), _limit_size(compiled.arrays)[rows])
+    fine = added & (smallest < _FINEST_ADDED * np.maximum.reduceat(terms, starts))
+    fine |= ~added & (np.minimum.reduceat(entries, starts) < _FINEST_OWN * np.maximum.reduceat(entries, starts))
+    return compiled.constraints[rows[fine.argmax()]] if fine.any() else None
+
+
+def _limit_size(arrays: Arrays) -> np.ndarray:
+    """For each row, the size of whichever limit is nearer to 0."""
+    return np.abs(arrays.rows).min(axis=0)
 
 
 def _excess(values: np.ndarray, limits: tuple[np.ndarray, np.ndarray]) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import warnings
 
 import numpy as np
 import pyomo.environ as pyo
@@ -9,11 +10,11 @@ from pyomo.common.collections import ComponentMap
 
 from prefopt.backends.outcome import Outcome
 from prefopt.backends.pyomo_arrays import Compiled
-from prefopt.backends.pyomo_check import completed, first_fault, plainly_infeasible, rounded
+from prefopt.backends.pyomo_check import completed, first_fault, plainly_infeasible, rounded, too_fine
 from prefopt.backends.run import Expired, Run
 from prefopt.backends.scaling import Scaling
 from prefopt.backends.solver import Arrays, OnBound, Solution, Solver, Tuning
-from prefopt.errors import SolverError
+from prefopt.errors import PrefoptWarning, SolverError
 from prefopt.status import Status, Stopped
 
 # Below this, a coefficient or a variable's natural size is near enough to the tolerances to mislead a solver.
@@ -31,6 +32,13 @@ def solve_compiled(
     solver.require(compiled.needs)
     if plainly_infeasible(compiled):
         return Outcome(Status.INFEASIBLE, run.stopped(True)), None
+    if not solver.follows_tuning and (row := too_fine(compiled)) is not None:
+        warnings.warn(
+            f"{solver.title} may miss the optimum or wrongly report infeasibility, since the terms of '{row.name}' "
+            "differ so much in size. Compare its answer with that of 'highs'.",
+            PrefoptWarning,
+            stacklevel=5,
+        )
     held = compiled.values()
     start = held if warm_start and not np.isnan(held).all() else None
     try:

@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import math
+import re
 import signal
 import subprocess
 import time
@@ -14,6 +15,7 @@ import pyomo.environ as pyo
 from pyomo.contrib.solver.common.base import LegacySolverWrapper, SolverBase
 from pyomo.contrib.solver.common.util import NoDualsError
 from pyomo.contrib.solver.solvers.scip.scip_direct import ScipDirect
+from pyomo.solvers.plugins.solvers.GLPK import GLPKSHELL
 from pyomo.solvers.plugins.solvers.persistent_solver import PersistentSolver
 
 from prefopt.backends.highs import Highs
@@ -112,6 +114,8 @@ class PyomoSolver(Solver):
             with (diverted_natively if self._is_scip_library else diverted)(self.log or said):
                 results = self._call(model, run, defaults | self.options, warm_start)
                 end = results.solver.termination_condition
+                if isinstance(self._solver, GLPKSHELL):
+                    end = _end_of_glpk(end, self._solver._log)
                 found = len(results.solution) > 0 and end not in _NO_SOLUTION
                 if found:
                     model.solutions.load_from(results)
@@ -142,6 +146,8 @@ class PyomoSolver(Solver):
         if stopped == Stopped.TIME_LIMIT and end != _End.maxTimeLimit and not run.expired:
             stopped = Stopped.BUDGET
         if not found:
+            if stopped == Stopped.BUDGET and end in (_End.other, _End.unknown) and not self.options:
+                raise SolverError(f"{self.title} gave up without a solution. Try another solver.")
             return Outcome(Status.UNKNOWN, stopped, None, bound, seconds)
         value = pyo.value(objective, exception=False) if reported is None or not finished else reported
         # A solver that cannot branch finds local optima, which prove nothing unless the program is linear.
@@ -201,6 +207,14 @@ def _found(solver: Any) -> Any:
         if hasattr(solver, "available") and not solver.available(exception_flag=False):
             raise InputError(f"The solver '{_name_of(solver)}' is not available. Install it, or use 'highs'.")
     return solver
+
+
+def _end_of_glpk(reported: Any, log: str) -> Any:
+    """Pyomo reads an infeasible LP as "other" or as unbounded, and any feasible point of one as optimal."""
+    verdicts = re.findall(r"NO (?:PRIMAL |INTEGER )?FEASIBLE SOLUTION|OPTIMAL (?:LP )?SOLUTION", log)
+    if verdicts and verdicts[-1].startswith("NO"):
+        return _End.infeasible
+    return _End.feasible if reported == _End.optimal and not verdicts else reported
 
 
 def _name_of(solver: Any) -> str:

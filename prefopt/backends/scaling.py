@@ -21,15 +21,17 @@ _OBJECTIVE_CAP = 1e4
 class Scaling:
     """`arrays` is the program in the variables x / `sizes`. `added` marks the user's rows."""
 
-    def __init__(self, original: Arrays, sizes: np.ndarray, added: np.ndarray) -> None:
+    def __init__(self, original: Arrays, sizes: np.ndarray, added: np.ndarray, keep_objective: bool = False) -> None:
         self._sizes = sizes if original.integer is None else np.where(original.integer, 1.0, sizes)
         by_column = sparse.diags_array(self._sizes)
         matrix = sparse.csr_array(original.matrix @ by_column)
-        self._rows = row_factors(matrix, added)
+        self._rows = _row_factors(matrix, added)
         cost = original.cost * self._sizes
         hessian = None if original.hessian is None else sparse.csr_array(by_column @ original.hessian @ by_column)
         terms = abs(np.concatenate([cost[cost != 0], [] if hessian is None else hessian.data]))
-        self._objective = float(_factor(terms.min(), terms.max(), 1.0, _OBJECTIVE_CAP)) if len(terms) else 1.0
+        self._objective = 1.0
+        if len(terms) and not keep_objective:
+            self._objective = float(_factor(terms.min(), terms.max(), 1.0, _OBJECTIVE_CAP))
         self.arrays = original._replace(
             cost=cost * self._objective,
             matrix=sparse.csr_array(sparse.diags_array(self._rows) @ matrix),
@@ -57,7 +59,7 @@ class Scaling:
         )
 
 
-def row_factors(matrix: sparse.csr_array, added: np.ndarray) -> np.ndarray:
+def _row_factors(matrix: sparse.csr_array, added: np.ndarray) -> np.ndarray:
     """What to multiply each row by. It is 1 for a row whose entries are of an ordinary size."""
     factors, filled = np.ones(matrix.shape[0]), np.diff(matrix.indptr) > 0
     if filled.any():

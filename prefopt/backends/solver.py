@@ -122,6 +122,8 @@ class Solver(ABC):
 
     title: str
     capabilities: frozenset[Capability]
+    # Whether it can be told to keep tiny entries and tighten its tolerances, as a `Tuning` asks.
+    follows_tuning = False
 
     def __init__(self, options: Mapping[str, Any] | None = None, log: TextIO | None = None) -> None:
         self.options, self.log = dict(options or {}), log

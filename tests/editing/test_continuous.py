@@ -11,7 +11,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from prefopt import MDP, InputError, Instance, Policy, Preorder, fit_reward, optimality_model, reward_model
+from prefopt import (
+    MDP,
+    InputError,
+    Instance,
+    Policy,
+    PrefoptWarning,
+    Preorder,
+    fit_reward,
+    optimality_model,
+    reward_model,
+)
 from tests import orders
 from tests.editing.tools import aim, needs, on, optimum_of_file, require, weighted
 from tests.mdps import deterministic_policies, random_distribution, random_policy, upsets
@@ -176,6 +186,56 @@ def test_a_limit_on_a_rare_outcome_holds(solver, exponent, share, tmp_path):
     for suffix, sign in (("lp", 1), ("mps", -1)):
         formulation.write(path := tmp_path / f"model.{suffix}")
         assert optimum_of_file(solver, path) == pytest.approx(sign * (2 + share))
+
+
+def detour(exponent):
+    """The risky action rarely leads to a second decision. There, the best action fails half the time."""
+    chance, ends = Fraction(1, 10**exponent), ["great", "fine", "crash", "home"]
+    moves = {("s", "stay"): {"home": 1}, ("s", "safe"): {"fine": 1}, ("s", "risky"): {"great": 1 - chance, "t": chance}}
+    moves |= {("t", "stay"): {"home": 1}, ("t", "safe"): {"crash": "1/2", "great": "1/2"}, ("t", "risky"): {"crash": 1}}
+    mdp = MDP(["s", "t", *ends], ["stay", "safe", "risky"], 2, initial={"s": 1}, transitions=moves, terminal=ends)
+    instance = Instance(mdp, Preorder.from_rankings([ends]), outcomes={end: [end] for end in ends})
+    formulation = optimality_model(instance, Policy({"s": "stay", "t": "stay"}))
+    require(formulation, formulation.probability("crash") + formulation.probability("home") <= float(chance) / 4)
+    return formulation
+
+
+@pytest.mark.parametrize("exponent", [7, 13])
+def test_a_limit_holds_past_a_rare_decision(exponent):
+    formulation = detour(exponent)
+    assert formulation.solve().objective == pytest.approx(2.5)
+    assert formulation.decode().actions("s") == pytest.approx({"safe": 0.5, "risky": 0.5})
+
+
+@on("highs", "glpk", "cbc", "scip")
+def test_a_file_keeps_a_rare_decision(solver, tmp_path):
+    detour(7).write(path := tmp_path / "model.lp")
+    assert optimum_of_file(solver, path) == pytest.approx(2.5) and "_times_1e7" in path.read_text()
+
+
+@pytest.mark.parametrize(("at_the_start", "later"), [([-7.5e-11, 0, 1], [0, 1e-10, 0]), ([0, 0, 1], [0, 0, 0])])
+def test_noise_cannot_hide_a_rare_outcome(at_the_start, later):
+    """Always taking the risk breaks the limit, whether a negative chance offsets it or its mass goes missing."""
+    formulation = detour(10)
+    for variable, value in zip(formulation.model.play.values(), at_the_start + later, strict=True):
+        variable.set_value(value, skip_validation=True)
+    formulation.model.lift.set_values(dict.fromkeys(formulation.model.lift, 1))
+    with pytest.raises(InputError, match="is missed by"):
+        formulation.decode()
+
+
+@needs("cbc")
+def test_another_solver_warns_of_terms_that_it_may_not_see():
+    with pytest.warns(PrefoptWarning, match="'cbc' may miss the optimum"):
+        detour(10).solve(solver="cbc")
+
+
+@needs("glpk")
+def test_glpk_reports_an_infeasible_linear_program():
+    for options in (None, {"nopresol": ""}):
+        formulation = gamble(Fraction(1, 10))
+        require(formulation, formulation.probability("crash") >= 0.5)
+        assert formulation.solve(solver="glpk", options=options).status == "infeasible"
 
 
 @on("highs", "glpk", "cbc")
