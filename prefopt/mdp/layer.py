@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from prefopt.checkpoints import paced
 from prefopt.order.poset import Bools, Floats, Ints
 
 # Below this many arcs, a call into SciPy costs more than its product saves.
 _MANY_ARCS = 1000
+_CHOICES_AT_ONCE = 5000
 
 
 @dataclass(eq=False)
@@ -51,9 +53,7 @@ class Layer:
         if self.dense:
             return self.masses.reshape(-1, len(values)) @ values
         if values.dtype.hasobject:
-            terms = values[self.targets]
-            np.multiply(terms, self._by_arc(self.masses), out=terms, where=self._uncertain)
-            return np.add.reduceat(terms, self.first_arc[:-1])
+            return self._expect_exactly(values)
         if values.ndim == 1 and len(self.targets) < _MANY_ARCS:
             return np.bincount(self.choices, values[self.targets] * self.floats)
         return self._matrix @ values
@@ -63,6 +63,17 @@ class Layer:
         first_arc, targets, chances = self._lists
         first, last = first_arc[choice], first_arc[choice + 1]
         return zip(targets[first:last], chances[first:last], strict=True)
+
+    def _expect_exactly(self, values: np.ndarray) -> np.ndarray:
+        """Some choices at a time, since a million sums of fractions take seconds."""
+        masses, parts = self._by_arc(self.masses), []
+        for start in paced(range(0, len(self.first_arc) - 1, _CHOICES_AT_ONCE), 1):
+            ends = self.first_arc[start : start + _CHOICES_AT_ONCE + 1]
+            arcs = slice(ends[0], ends[-1])
+            terms = values[self.targets[arcs]]
+            np.multiply(terms, masses[arcs], out=terms, where=self._uncertain[arcs])
+            parts.append(np.add.reduceat(terms, ends[:-1] - ends[0]))
+        return np.concatenate(parts)
 
     def _by_arc(self, masses: np.ndarray) -> np.ndarray:
         return masses if self.mass_of is None else masses[self.mass_of]
