@@ -270,8 +270,11 @@ def test_the_algebra_has_one_blas_thread_and_the_oracle_has_the_callers(monkeypa
 
     monkeypatch.setattr(np.linalg, "inv", listening("algebra", np.linalg.inv))
     with blas.limit(limits=2):
+        # An earlier test may have loaded a BLAS that was built for one thread, and stays at that.
+        callers = {pool["num_threads"] for pool in blas.info()}
         elicit(SMALL, listening("oracle", SimulatedRespondent(SMALL).sample))
-        assert heard == {"algebra": {1}, "oracle": {2}} and {pool["num_threads"] for pool in blas.info()} == {2}
+        assert 2 in callers and heard == {"algebra": {1}, "oracle": callers}
+        assert {pool["num_threads"] for pool in blas.info()} == callers
 
 
 @pytest.mark.parametrize(("actions", "horizon", "limit"), [(201, 5, "1,000"), (4, 250, "107")])
