@@ -32,7 +32,7 @@ def run(trial: Trial) -> Row:
         try:
             facts = _facts(function(*arguments, **keywords))
         except prefopt.LimitError as error:
-            facts = {"status": "refused", "note": str(error)}
+            facts = {"status": "refused", "stopped": None, "note": str(error)}
     return facts | {"overrun": max(0.0, trial.timing["seconds"] - (trial.task.time_limit or math.inf))}
 
 
