@@ -74,7 +74,7 @@ def _entry(entry: Any, label: str, seeds: Sequence[int], folder: Path) -> Iterat
         yield from _collection(entry, seeds, folder, label)
     else:
         raise InputError(
-            f"Among the instances is a {type(entry).__name__}. "
+            f"Among the instances is {entry!r:.60}, of type {type(entry).__name__}. "
             "Give a Preorder, an Instance, a DataFrame, a path, a call such as 'crown(5, 2)', or a grid."
         )
 

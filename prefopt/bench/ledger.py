@@ -29,11 +29,11 @@ class Ledger:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(
-                f"{folder}: cannot keep results there ({error.strerror}). Choose another --out."
+                f"{folder}: cannot keep results there ({error.strerror}). Choose another folder."
             ) from error
         self._journal = Journal(folder / "runs.jsonl", "prefopt-runs", 1)
         if not self._journal.path.exists() and (folder / "results.csv").exists():
-            raise InputError(f"{folder} has a results.csv that no benchmark wrote there. Choose another --out.")
+            raise InputError(f"{folder} has a results.csv that no benchmark wrote there. Choose another folder.")
 
     def open(self) -> None:
         if self._journal:

@@ -60,6 +60,18 @@ def test_any_callable_is_held_against_an_optimum_that_nobody_listed():
     assert runs.optimum.tolist() == [3] * 6 + [4] * 6 and runs.gap.tolist() == [0, 1, 2, 3, 4, 0] * 2
 
 
+def test_plain_lists_are_a_utility_or_a_realizer_by_what_they_hold():
+    methods = {
+        "scores": lambda order: [[0.5, 0], [0, 0.5]],
+        "realizer": lambda order: [[0, 1], [1, 0]],
+        "one score": lambda order: [0.5, 0.25],
+        "flat": lambda order: [0, 1],
+    }
+    runs = benchmark(methods, Preorder.from_pairs([], items=[0, 1])).runs
+    assert runs.status.tolist() == ["feasible", "feasible", "wrong", "wrong"]
+    assert "1 pair is wrong" in runs.note[2] and "list of such lists" in runs.note[3]
+
+
 def test_a_grid_gives_its_parameters_and_each_seed_to_the_family():
     def own(size, seed):
         if size == 1:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import numbers
 import os
 import subprocess
 from collections.abc import Iterator, Mapping
@@ -68,6 +69,8 @@ def objectives_of(order: Preorder, answer: Any) -> int:
         answer = answer.utility
     if isinstance(answer, str) or not np.iterable(answer):
         raise WrongAnswer(f"It returned {answer!r:.60}. Return a realizer (lists of items, best first) or a utility.")
+    if isinstance(answer, list | tuple) and len(answer) and all(_is_item(order, entry) for entry in answer):
+        raise WrongAnswer("It returned one list of items. A realizer is a list of such lists, even if there is one.")
     try:
         if _is_utility(order, answer):
             ranks = score_ranks(utility_frame(order, answer))
@@ -88,10 +91,20 @@ def _checked_size(order: Preorder, ranks: np.ndarray) -> int:
 
 
 def _is_utility(order: Preorder, answer: Any) -> bool:
-    """An array is one if it has a row of numbers for each item, and those rows are not lists of the items."""
+    """An array is one if it has a row of numbers for each item, and those rows are not lists of the items.
+
+    Plain lists are one only if they hold a number that is no item.
+    """
     if isinstance(answer, np.ndarray) and answer.dtype.kind in "iuf" and len(answer) == len(order):
         return answer.ndim == 1 or any(set(row) != set(order.items) for row in answer.tolist())
+    if isinstance(answer, list | tuple) and len(answer) == len(order):
+        values = [value for row in answer for value in (row if np.iterable(row) else [row])]
+        return all(isinstance(value, numbers.Real) for value in values) and not set(values) <= set(order.items)
     return isinstance(answer, pd.DataFrame | pd.Series | Mapping)
+
+
+def _is_item(order: Preorder, entry: Any) -> bool:
+    return isinstance(entry, str | int | tuple) and entry in order.items
 
 
 def _worked_out(answer: Any) -> Any:
