@@ -80,8 +80,8 @@ def warm(lasting_worker, monkeypatch):
             super().__init__()
             self.session = uuid.uuid4().hex
 
-        def perform(self, task):
-            return lasting_worker.perform(task, self.session)
+        def rows(self, batch, session=""):
+            return lasting_worker.rows(batch, self.session)
 
     for module in ("dispatch", "search"):
         monkeypatch.setattr(f"prefopt.bench.{module}.Worker", Borrowed)

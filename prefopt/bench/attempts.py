@@ -7,6 +7,7 @@ import os
 import random
 import sys
 import threading
+import time
 import traceback
 import warnings
 from multiprocessing.connection import Connection
@@ -17,29 +18,32 @@ import psutil
 
 from prefopt.backends.run import solver_still_running
 from prefopt.bench.packing import is_installed
-from prefopt.bench.processes import Deadline, kill_tree
+from prefopt.bench.processes import BATCH_SECONDS, Deadline, kill_tree
 from prefopt.errors import LimitError
 from prefopt.questions.registry import QUESTIONS
-from prefopt.questions.trial import Row, Trial, Unavailable, WrongAnswer
+from prefopt.questions.trial import UNTIMED_SECONDS, Row, Trial, Unavailable, WrongAnswer
 
 # Loaded beforehand, so that no run is charged for an import.
-_PRELOADED = ("backends.cpsat", "backends.flow", "backends.highs", "backends.sat", "elicitation.solve")
+_PRELOADED = ("backends.cpsat", "backends.flow", "backends.highs", "backends.sat")
 _STATUSES = {Unavailable: "unavailable", WrongAnswer: "wrong", LimitError: "refused", MemoryError: "memory"}
 # A process that has grown by more than this since its first run is not used again.
 _GROWTH_MB = 64
+# After a run this long, a fresh process costs little by comparison.
+_LONG_SECONDS = 1.0
 
 
-def preload() -> None:
+def preload(question: str) -> None:
     for module in ("scipy.optimize", *(f"prefopt.{name}" for name in _PRELOADED)):
         importlib.import_module(module)
-    for question in QUESTIONS.values():
-        if question.has("benchmark"):
-            question.part("benchmark")
+    QUESTIONS[question].part("benchmark")
 
 
-def serve(supervisor: Connection, deadline: Deadline, search_path: tuple[str, ...]) -> None:
-    """With each row goes whether this process is `spent`: whether the run left something that would burden the next."""
-    preload()
+def serve(supervisor: Connection, deadline: Deadline, question: str, search_path: tuple[str, ...]) -> None:
+    """Take batches of tasks. With each row goes whether it is the `last` that will be made of its batch.
+
+    With it too goes whether this process is `spent`: whether the run left something that would burden the next.
+    """
+    preload(question)
     sys.path[:0] = search_path
     importlib.invalidate_caches()
     warnings.simplefilter("ignore")
@@ -47,15 +51,23 @@ def serve(supervisor: Connection, deadline: Deadline, search_path: tuple[str, ..
     process, first = psutil.Process(), None
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
-            task, mark = supervisor.recv(), _high_water_mb()
-            row = _attempt(Trial(task, deadline.allow, supervisor.send))
-            sys.stdout.flush()
-            size, threads = process.memory_info().rss / 2**20, threading.active_count()
-            first = first or (size, threads)
-            spent = size > first[0] + _GROWTH_MB or threads > first[1] or solver_still_running()
-            # The mark catches a peak too brief for the supervisor to see, but is this run's only if it rose.
-            peak = max(size, _high_water_mb()) if _high_water_mb() > mark else size
-            supervisor.send({"row": row, "peak_mb": peak, "spent": spent})
+            batch, received = supervisor.recv(), time.monotonic()
+            for number, task in enumerate(batch, 1):
+                began, mark = time.monotonic(), _high_water_mb()
+                row = _attempt(Trial(task, deadline.allow, supervisor.send))
+                deadline.allow(UNTIMED_SECONDS)
+                sys.stdout.flush()
+                size, threads = process.memory_info().rss / 2**20, threading.active_count()
+                first = first or (size, threads)
+                # The mark catches a peak too brief for the supervisor to see, but is this run's only if it rose.
+                peak = max(size, _high_water_mb()) if _high_water_mb() > mark else size
+                burdened = size > first[0] + _GROWTH_MB or threads > first[1] or solver_still_running()
+                overran = row["status"] in ("memory", "timeout") or peak > task.memory_limit_mb
+                spent = burdened or overran or time.monotonic() - began > _LONG_SECONDS
+                last = spent or number == len(batch) or time.monotonic() - received > BATCH_SECONDS
+                supervisor.send({"row": row, "peak_mb": peak, "spent": spent, "last": last})
+                if last:
+                    break
 
 
 def _attempt(trial: Trial) -> Row:

@@ -6,6 +6,9 @@ import time
 
 import psutil
 
+# Runs of a batch that have not begun after this long are handed back, since another process may be idle.
+BATCH_SECONDS = 0.25
+
 
 class Deadline:
     """Shared between two processes. A message for each change would cost a good part of a small run's time."""

@@ -1,7 +1,8 @@
 """A process that loads the libraries once, and holds the process that makes the runs to their time and memory.
 
-It writes its environment to standard output. Then it reads pickled tasks from standard input, writes a row for each,
-and ends when its input closes. Runs of one method share a process, which is replaced after anything untoward.
+It writes its environment to standard output. Then it reads pickled batches of tasks from standard input, writes each
+row as it is made, and ends when its input closes. Runs of one method share a process, which is replaced after anything
+untoward.
 """
 
 import contextlib
@@ -12,6 +13,7 @@ import pickle
 import signal
 import sys
 import time
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from prefopt.bench import attempts
@@ -20,8 +22,6 @@ from prefopt.bench.processes import Deadline, kill_tree, megabytes
 from prefopt.questions.trial import UNTIMED_SECONDS, Row, Task
 
 _POLL_SECONDS = 0.05
-# After a run this long, a fresh process costs little by comparison.
-_LONG_SECONDS = 1.0
 # These come from outside: from an operator, a batch system, or a kernel that is short of memory.
 _OUTSIDE_SIGNALS = ("SIGKILL", "SIGTERM", "SIGHUP")
 
@@ -36,17 +36,13 @@ def main() -> None:
     if sys.platform == "linux":
         os.register_at_fork(after_in_child=rows.close)
     supervisor = _Supervisor()
-    gc.disable()
-    attempts.preload()
-    # Collecting among the libraries' objects would make each forked process copy them.
-    gc.freeze()
-    gc.enable()
     with contextlib.suppress(EOFError, BrokenPipeError), contextlib.closing(supervisor), rows:
-        answer = describe()
+        answers: Iterable[object] = [describe()]
         while True:
-            pickle.dump(answer, rows)
-            rows.flush()
-            answer = supervisor.perform(*pickle.load(tasks))
+            for answer in answers:
+                pickle.dump(answer, rows)
+                rows.flush()
+            answers = supervisor.perform(*pickle.load(tasks))
 
 
 class _Supervisor:
@@ -55,20 +51,31 @@ class _Supervisor:
         self._child: Any = None
         self._pipe: Any = None
         self._serves: object = None
+        self._used = False
         self._deadline = Deadline()
 
-    def perform(self, session: str, task: Task) -> Row:
-        """A method has a process to itself, so that nothing it changes or leaks is held against another."""
-        serves = (session, task.question, task.contender, task.search_path)
+    def perform(self, session: str, batch: list[Task]) -> Iterator[tuple[Row, bool]]:
+        """Rows for one or more tasks from the start of a batch with equal `needs`, each with whether it is the last."""
+        serves = (session, batch[0].needs)
         if self._child and (serves != self._serves or not self._child.is_alive()):
             self.close()
-        reused, self._serves = self._child is not None, serves
-        row = self._watch(task)
-        if reused and (row["status"] == "memory" or row.get("died")):
-            # Earlier runs may be to blame, so this one gets a second try in a fresh process.
-            row = self._watch(task)
-        row.pop("died", None)
-        return row
+        if not self._child:
+            self._start(batch[0])
+        self._serves = serves
+        self._deadline.allow(UNTIMED_SECONDS)
+        # If the process has just died, watching it finds that out.
+        with contextlib.suppress(ConnectionError):
+            self._pipe.send(batch)
+        for task in batch:
+            reused, self._used = self._used, True
+            row, last = self._watch(task)
+            if (row.pop("died", False) or row["status"] == "memory") and reused:
+                # Earlier runs may be to blame, so this one gets a second try in a fresh process.
+                yield from self.perform(session, [task])
+                return
+            yield row, last
+            if last:
+                return
 
     def close(self) -> None:
         if self._child:
@@ -79,43 +86,44 @@ class _Supervisor:
             self._child = None
 
     def _start(self, task: Task) -> None:
+        attempts.preload(task.question)
+        # Collecting among the libraries' objects would make each forked process copy them.
+        gc.freeze()
         context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         self._pipe, theirs = context.Pipe()
-        self._child = context.Process(target=attempts.serve, args=(theirs, self._deadline, task.search_path))
+        arguments = (theirs, self._deadline, task.question, task.search_path)
+        self._child, self._used = context.Process(target=attempts.serve, args=arguments), False
         self._child.start()
         theirs.close()
 
-    def _watch(self, task: Task) -> Row:
-        if not self._child:
-            self._start(task)
+    def _watch(self, task: Task) -> tuple[Row, bool]:
         facts: Row = {}
-        row, peak, spent = None, 0.0, True
-        began = looked = time.monotonic()
-        self._deadline.allow(UNTIMED_SECONDS)
+        ending: Row = {}
+        peak, looked = 0.0, time.monotonic()
         try:
-            self._pipe.send(task)
-            while row is None:
+            while "row" not in ending:
                 if self._pipe.poll(_POLL_SECONDS):
-                    message = self._pipe.recv()
-                    facts |= message.get("facts", {})
-                    row, spent = message.get("row"), message.get("spent", True)
-                    peak = max(peak, message.get("peak_mb", 0))
+                    ending = self._pipe.recv()
+                    facts |= ending.get("facts", {})
+                    peak = max(peak, ending.get("peak_mb", 0))
                 elif not self._child.is_alive() and not self._pipe.poll():
                     raise EOFError
                 # Listing a process's children takes longer than a small run does.
-                if (now := time.monotonic()) - looked >= _POLL_SECONDS:
-                    looked, peak = now, max(peak, megabytes(self._child.pid))
+                if "row" not in ending and time.monotonic() - looked >= _POLL_SECONDS:
                     if os.getppid() != self._command:
                         sys.exit()
+                    looked, size, late = time.monotonic(), megabytes(self._child.pid), self._deadline.passed
+                    # With a message waiting, what was measured may belong to the next run.
+                    if not self._pipe.poll():
+                        peak = max(peak, size)
+                        ending = {"row": {"status": "timeout", "seconds": self._deadline.elapsed}} if late else {}
                 if peak > task.memory_limit_mb:
-                    row = {"status": "memory", "note": f"It passed {task.memory_limit_mb} MB."}
-                elif row is None and self._deadline.passed:
-                    row = {"status": "timeout", "seconds": self._deadline.elapsed}
+                    ending = {"row": {"status": "memory", "note": f"It passed {task.memory_limit_mb} MB."}}
         except (EOFError, ConnectionError):
-            row = self._death()
-        if spent or row["status"] in ("memory", "timeout") or time.monotonic() - began > _LONG_SECONDS:
+            ending = {"row": self._death()}
+        if ending.get("spent", True):
             self.close()
-        return facts | row | {"peak_mb": round(peak)}
+        return facts | ending["row"] | {"peak_mb": round(peak)}, ending.get("last", True)
 
     def _death(self) -> Row:
         self._child.join(5)

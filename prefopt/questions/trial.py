@@ -120,6 +120,11 @@ class Task:
     def instance(self) -> str:
         return self.input.label
 
+    @property
+    def needs(self) -> tuple[Any, ...]:
+        """Equal for runs that may share a process. Nothing that one method changes or leaks is held against another."""
+        return self.question, self.contender, self.threads, self.search_path
+
     @cached_property
     def key(self) -> str:
         """Equal for runs that need not be repeated. It changes with the input, the limits or the user's code."""

@@ -180,7 +180,7 @@ def test_a_cluster_loses_no_row_when_a_worker_is_killed(suite, tmp_path):
         '[[experiments]]\nmethods = ["width"]\ninstances = ["crown(3, 1)"]\nseeds = [0, 1, 2, 3]',
     )
     with distributed.LocalCluster(
-        n_workers=0, host="127.0.0.1", protocol="tcp", dashboard_address=None, scheduler_port=0
+        n_workers=0, host="127.0.0.1", protocol="tcp", dashboard_address="127.0.0.1:0", scheduler_port=0
     ) as cluster:
         address = cluster.scheduler_address
         worker = [

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 import numpy as np
 import pandas as pd
@@ -134,6 +135,38 @@ def test_a_process_is_reused_until_something_ends_it(tmp_path):
     assert result.summary.first_error[0].startswith("KeyError: 'lost key' (") and "line" in result.runs.note[1]
 
 
+def test_in_a_batch_each_ending_belongs_to_its_own_run(lasting_worker, tmp_path):
+    def moody(order, seed):
+        with open(tmp_path / "calls", "a") as log:
+            print(seed, file=log)
+        if seed == 2:
+            os._exit(1)
+        if seed in (5, 8):
+            hoard = b"x" * (300 << 20 if seed == 5 else 0)
+            time.sleep(60 + len(hoard))
+        return [*fixed, *[fixed[0]] * seed]
+
+    fixed, rows = padded(S3), []
+    tasks = Experiment("dimension", moody, S3, None, range(11), 0.5, 300, 1, tmp_path, ()).tasks()
+    while len(rows) < len(tasks):
+        rows += lasting_worker.rows(tasks[len(rows) :])
+    assert [row.get("upper", row["status"]) for row in rows] == [
+        3,
+        4,
+        "crash",
+        6,
+        7,
+        "memory",
+        9,
+        10,
+        "timeout",
+        12,
+        13,
+    ]
+    # A death or an overrun in a used process gets a second try. Nothing else is begun twice.
+    assert np.loadtxt(tmp_path / "calls").tolist() == sorted([*range(11), 2, 5])
+
+
 def test_a_run_does_not_depend_on_those_before_it():
     calls = []
 
@@ -205,7 +238,9 @@ def test_a_cluster_with_no_workers_says_that_it_waits():
     import distributed
 
     with (
-        distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None, scheduler_port=0) as cluster,
+        distributed.LocalCluster(
+            n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0", scheduler_port=0
+        ) as cluster,
         pytest.raises(PrefoptWarning, match="has no workers"),
     ):
         benchmark("auto", S3, scheduler=cluster.scheduler_address)

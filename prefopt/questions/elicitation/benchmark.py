@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from prefopt import elicitation
+from prefopt.elicitation.solve import elicit_reward
 from prefopt.errors import InputError
 from prefopt.questions.trial import Row, Trial, WrongAnswer
 
@@ -41,7 +42,7 @@ def run(trial: Trial) -> Row:
     else:
         with trial.timed():
             method = task.method.replace("random", "planned")
-            result = elicitation.elicit_reward(oracle, **problem, method=method, seed=task.seed)
+            result = elicit_reward(oracle, **problem, method=method, seed=task.seed)
         if result.queries != oracle.asked:
             raise WrongAnswer(f"It reports {result.queries} answers, and asked for {oracle.asked}.")
         estimate = result.reward
