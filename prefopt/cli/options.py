@@ -66,7 +66,7 @@ class Source:
     columns: Columns = ""
     minimize: Annotated[str, option("A,B", "The criteria where smaller is better, or all.")] = ""
     missing: Annotated[str, option("error|drop|worst", "What to do about an empty score or winner.")] = "error"
-    group: Annotated[str | None, option("COLUMN", "Scores: make each group of rows a uniform lottery.")] = None
+    group: Annotated[str | None, option("COLUMN", "Scores: make each group of rows a lottery.")] = None
     rule: Annotated[str, option("NAME", "Votes: significant (default), majority or unanimous.")] = "significant"
     alpha: Annotated[float, option("LEVEL", "Votes: the level of the sign test. Default: 0.05.")] = 0.05
     correction: Annotated[str, option("NAME", "Votes: none (default), bonferroni, holm or bh.")] = "none"

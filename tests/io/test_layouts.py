@@ -178,6 +178,7 @@ def test_how_a_table_was_read_is_said(save, content, options, maximal, said):
         ("home,away,result\n" + "oak,elm,1\nelm,oak,-1\n" * 4, "--as votes", {"oak"}),
         ("winner,loser,n\noak,elm,9\nelm,ash,0\n", "--weight", {"oak", "ash"}),
         ("algo,task,acc\noak,t1,1\noak,t2,2\n", "--group", {"row 3"}),
+        ("task,algo,acc\nt1,oak,1\nt1,elm,2\nt2,oak,3\n", "--group algo", {"row 4"}),
     ],
 )
 def test_the_advice_can_be_typed_as_it_stands(cli, save, content, option, maximal):
@@ -224,3 +225,10 @@ def test_a_result_is_verified_with_the_options_that_read_it(cli, save):
     result = cli.json("solve", path, "--group", "algo", "--pivot", "what,level", "--weight", "n", "--minimize", "all")
     assert set(result["dominance"]["undominated"]) == {"oak", "elm"}
     assert verify(path, save(json.dumps(result), "result.json")).verified
+
+
+def test_lotteries_may_have_their_items_across(cli, save):
+    order = save("better,worse\ntea,water\n")
+    in_json = save({"mix": {"tea": 0.5, "water": 0.5}, "plain": {"water": 1}}, "mixes.json")
+    for path in (in_json, save("policy,tea,water\nmix,0.5,0.5\nplain,,1\n", "mixes.csv")):
+        assert cli.json("dominance", order, "--lotteries", path)["undominated"] == ["mix"]

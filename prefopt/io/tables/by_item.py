@@ -9,6 +9,7 @@ from prefopt.files import PathLike, replacing
 from prefopt.io.orders.layouts.criteria import first_names, row_names
 from prefopt.io.tables.numbers import is_number, parse_columns
 from prefopt.io.tables.read import read_table
+from prefopt.io.tables.reshape import transposed
 from prefopt.io.tables.table import Table
 from prefopt.io.text import refusal
 from prefopt.mdp.probability import Distribution, as_distribution
@@ -44,10 +45,15 @@ def write_csv(frame: pd.DataFrame, path: PathLike, *, index: bool = True, float_
 def read_by_item(path: Path, order: Preorder | None, decimal: str | None = None) -> tuple[Table, pd.DataFrame]:
     """Exact numbers, indexed by item, in the file's order of rows. An empty cell is None.
 
-    With no order, any label is an item.
+    With no order, any label is an item. If items name all the columns and no row, the table is read on its side.
     """
     table = read_table(path)
+    known = set() if order is None else set(map(str, order.items))
     names = first_names(table)
+    across = [column.name for column in table.columns if column.name and column is not names]
+    if across and known.issuperset(across) and known.isdisjoint(names.values):
+        table = transposed(table)
+        names = table.columns[0]
     columns = [table.require(column.name) for column in table.columns if column.name and column is not names]
     if not columns:
         raise refusal(path, table.header_row, "there is only one column. Put items first, and numbers beside them.")

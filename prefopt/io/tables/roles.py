@@ -19,6 +19,7 @@ _COUNTERS = frozenset([
     "run", "seed", "fold", "iteration", "iter", "trial", "episode", "split", "resample",
     "rep", "repeat", "repetition", "replicate", "replication",
 ])  # fmt: skip
+_TRIALS = frozenset(["dataset", "datasets", "task", "instance", "problem", "benchmark", "env", "environment", "game"])
 _NUMBERING = frozenset(["id", "idx", "index", "no", "nr", "number"])
 
 
@@ -51,6 +52,11 @@ def is_counter(column: Column) -> bool:
         return words[-1] == "id" or len(words) == 1 or words[-2] in _COUNTERS
     # Before the last word, most others make it a measure: `time_per_run`, `best_iteration`.
     return words[-1] in _COUNTERS and set(words[:-1]) <= {"random", "rng", "cv", "outer", "inner", "train", "env"}
+
+
+def names_trials(column: Column) -> bool:
+    """Whether the header says that this column names what methods were tried on: runs, tasks or data sets."""
+    return is_counter(column) or not _TRIALS.isdisjoint(words_in(column.name))
 
 
 def is_row_index(column: Column) -> bool:

@@ -11,24 +11,22 @@ from prefopt.io.orders.layouts.criteria import is_measure, require_header
 from prefopt.io.orders.layouts.fit import Fit, Grade
 from prefopt.io.orders.layouts.weights import left_out, read_weights, weight_column
 from prefopt.io.tables.numbers import is_number, parse_columns
-from prefopt.io.tables.roles import content_columns, has_numbers, is_counter, is_text
+from prefopt.io.tables.roles import content_columns, has_numbers, is_text, names_trials
 from prefopt.io.tables.table import Column, Table, words_in
 from prefopt.io.text import refusal
 from prefopt.order.preorder import Preorder
 
-_TRIALS = frozenset(["dataset", "datasets", "task", "instance", "problem", "benchmark", "env", "environment", "game"])
-
 
 def fit(table: Table, options: ReadOptions) -> Fit | None:
     content = content_columns(table)
-    if not table.headed or any(is_text(column) and not _names_trials(column) for column in content[:1]):
+    if not table.headed or any(is_text(column) and not names_trials(column) for column in content[:1]):
         return None
-    methods = [column for column in content if has_numbers(column) and not _names_trials(column)]
+    methods = [column for column in content if has_numbers(column) and not names_trials(column)]
     if len(methods) < 2 or all(is_number(column.name) for column in methods):
         return None
     # Beside a column of seeds, `PPO return` and `SAC return` are methods. `cost` and `speed` never are.
     measures = [column for column in methods if is_measure(column)]
-    if measures and not (_names_trials(table.columns[0]) and all(words_in(each.name)[1:] for each in measures)):
+    if measures and not (names_trials(table.columns[0]) and all(words_in(each.name)[1:] for each in measures)):
         return None
     return Fit(Grade.POSSIBLE, "each column holds one method's runs", "--as samples")
 
@@ -63,15 +61,11 @@ def read_samples(table: Table, options: ReadOptions) -> Reading:
     return Reading(table.path, options, "samples", summary, order, notices, groups, weights=masses)
 
 
-def _names_trials(column: Column) -> bool:
-    return is_counter(column) or not _TRIALS.isdisjoint(words_in(column.name))
-
-
 def _methods(table: Table, options: ReadOptions) -> list[Column]:
     if options.columns:
         return list(dict.fromkeys(map(table.require, options.columns)))
     taken = weight_column(table, options), options.id and table.require(options.id)
-    free = [column for column in table.columns if column not in taken and not _names_trials(column)]
+    free = [column for column in table.columns if column not in taken and not names_trials(column)]
     if not (methods := [table.require(column.name) for column in free if has_numbers(column)]):
         raise refusal(table.path, table.header_row, "no column holds a method's scores. Name them with --columns.")
     return methods

@@ -13,7 +13,7 @@ from prefopt.io.orders.layouts.criteria import find_criteria, naming_column, row
 from prefopt.io.orders.layouts.fit import Fit, Grade, typed
 from prefopt.io.orders.layouts.weights import Weights, read_weights
 from prefopt.io.tables.numbers import is_number, parse_columns
-from prefopt.io.tables.roles import has_numbers, is_counter
+from prefopt.io.tables.roles import has_numbers, is_counter, is_text, names_trials
 from prefopt.io.tables.table import Column, Table, folded
 from prefopt.order.poset import Bools
 from prefopt.order.preorder import Preorder
@@ -102,8 +102,10 @@ def _weights(table: Table, options: ReadOptions, group: Column | None, notices: 
 
 def _remedy_for_repeats(table: Table, options: ReadOptions, names: Column) -> str:
     remedy = "Give each row its own name, or choose the naming column with --id."
-    if options.group is None and names.name:
-        remedy += f" If the rows are runs of each {names.name}, give --group {typed([names])}."
+    repeated = (each for each in table.columns if is_text(each) and 1 < len(each.values) < len(table))
+    method = next((each for each in repeated if not names_trials(each)), names) if names_trials(names) else names
+    if options.group is None and method.name:
+        remedy += f" If the rows are runs of each {method.name}, give --group {typed([method])}."
     if has_numbers(names) and names.name:
         remedy += (
             f" If this is a criterion, give --columns {typed(each for each in table.columns if has_numbers(each))}."
