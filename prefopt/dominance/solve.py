@@ -21,7 +21,7 @@ from prefopt.dominance.methods import METHODS
 from prefopt.dominance.models.formulation import Upset, UpsetModel
 from prefopt.dominance.result import DominanceMatrix, DominanceResult
 from prefopt.errors import InputError, LimitError, SolverError
-from prefopt.mdp.instance import Instance, policy_of, require_instance, unnamed_mass, whole_order
+from prefopt.mdp.instance import Instance, compared_order, policy_of, require_instance, unnamed_mass
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import TOLERANCE
 from prefopt.order.poset import Bools, Poset
@@ -126,8 +126,8 @@ def compare_policies(
         limits.LOTTERIES.require(len(named), "There are")
         try:
             with run.overtime():
-                order = whole_order(instance)
                 lotteries = {name: instance.distribution(policy) for name, policy in named.items()}
+                order = compared_order(instance, lotteries.values())
                 masses = {name: unnamed_mass(instance, lottery) for name, lottery in lotteries.items()}
         except Expired:
             return DominanceMatrix(tuple(named), {}, stopped=run.stopped(False), seconds=run.elapsed)

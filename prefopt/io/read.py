@@ -20,7 +20,7 @@ from prefopt.io.tables.frames import FRAME_NAME, frame_table
 from prefopt.io.tables.json_tables import is_own_document
 from prefopt.io.tables.table import Table
 from prefopt.io.text import read_text
-from prefopt.mdp.instance import Instance
+from prefopt.mdp.instance import Instance, monitor_of
 from prefopt.order.preorder import Preorder
 
 _GRAPH_SUFFIXES = (".dot", ".gv", ".gml", ".graphml", ".d6")
@@ -44,7 +44,8 @@ def read_file(source: Path | pd.DataFrame, options: ReadOptions, repairer: Repai
                 reading.notices.extend(_unlikely_labels(reading.order))
         else:
             reading = _read_other(source, options, repairer)
-    reading.notices.extend(_lookalikes(reading.order.items))
+    if not (reading.instance and monitor_of(reading.instance)):
+        reading.notices.extend(_lookalikes(reading.order.items))
     return dataclasses.replace(reading, path=None) if isinstance(source, pd.DataFrame) else reading
 
 

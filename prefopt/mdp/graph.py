@@ -1,7 +1,8 @@
 """Every decision that a policy can face, as an acyclic graph with a layer of arrays for each stage.
 
 Preferences over trajectories need a node per history. Preferences over final states, and Markov rewards, need only a
-node per stage and state. `unroll.py` builds each kind, and the linear programs and the induction treat all alike.
+node per stage and state. A monitor adds its memory to those. `unroll.py` and `product.py` build each kind, and the
+linear programs and the induction treat all alike.
 """
 
 import bisect
@@ -15,7 +16,8 @@ import numpy as np
 
 from prefopt.checkpoints import paced
 from prefopt.mdp.layer import Layer
-from prefopt.mdp.policy import Policy
+from prefopt.mdp.monitors.monitor import Monitor
+from prefopt.mdp.policy import UNKNOWN, Policy, watching
 from prefopt.mdp.probability import Distribution, Number
 from prefopt.mdp.steps import Trajectory
 from prefopt.order.poset import Floats, Ints
@@ -27,6 +29,7 @@ class Node(NamedTuple):
     stage: int
     state: Hashable
     history: Trajectory | None
+    memory: Any = UNKNOWN
 
 
 class Arcs(NamedTuple):
@@ -50,6 +53,8 @@ class DecisionGraph:
     actions: Sequence[Hashable]
     leaves: Sequence[Any]
     histories: list[Trajectory] | None = None
+    monitor: Monitor | None = None
+    memories: Sequence[Any] = ()
 
     @cached_property
     def first_node(self) -> list[int]:
@@ -66,8 +71,9 @@ class DecisionGraph:
 
     def node(self, number: int) -> Node:
         stage = bisect.bisect_right(self.first_node, number)
-        state = self.layers[stage - 1].states[number - self.first_node[stage - 1]]
-        return Node(stage, self.states[state], self.histories[number] if self.histories else None)
+        layer, own = self.layers[stage - 1], number - self.first_node[stage - 1]
+        memory = UNKNOWN if layer.memories is None else self.memories[layer.memories[own]]
+        return Node(stage, self.states[layer.states[own]], self.histories[number] if self.histories else None, memory)
 
     def at_nodes(self, table: np.ndarray) -> np.ndarray:
         """From an array (H, S, ...), the entry of each node's stage and state."""
@@ -124,6 +130,7 @@ class DecisionGraph:
         number_of, width = {action: number for number, action in enumerate(self.actions)}, len(self.actions)
         by_stage: dict[tuple[int, Hashable], Any] = {}
         by_history: dict[tuple[Any, Hashable], Any] = {}
+        by_memory: dict[tuple[int, Any, Hashable], Any] = {}
         reached = {target for target, _ in self.start.arcs_of(0)}
         for stage, (layer, first) in enumerate(zip(self.layers, self.first_node, strict=False), 1):
             # Targets past the layer's nodes are leaves.
@@ -135,8 +142,28 @@ class DecisionGraph:
                         reached.add(target)
                 # A policy takes a bare action far faster than a distribution, which it must check.
                 choice = next(iter(rule)) if len(rule) == 1 else rule
-                # The first rule for a stage and state serves every history that agrees with it.
-                if by_stage.setdefault((stage, state), choice) != choice:
+                # The first rule for a stage and state serves every history or memory that agrees with it.
+                if by_stage.setdefault((stage, state), choice) == choice:
+                    continue
+                if layer.memories is not None:
+                    by_memory[stage, self.memories[layer.memories.item(node)], state] = choice
+                else:
                     assert self.histories
                     by_history[self.histories[first + node], state] = choice
-        return Policy(by_stage=by_stage, by_history=by_history)
+        return watching(Policy(by_stage=by_stage, by_history=by_history, by_memory=by_memory), self.monitor)
+
+    def flow(self, shares: np.ndarray) -> tuple[Floats, Floats]:
+        """In floats, the mass at each node and at each leaf, under each node's action or its row of chances."""
+        reach, ended, width = np.empty(self.node_count), np.zeros(len(self.leaves)), len(self.actions)
+        plays = np.ones(1)
+        for layer, first in paced(zip([self.start, *self.layers], self.first_node, strict=True), 1):
+            arrived = layer.spread(plays)
+            ended += np.bincount(layer.ends, arrived[layer.onward :], len(ended))
+            nodes = slice(first, first + layer.onward)
+            reach[nodes] = arrived[: layer.onward]
+            if shares.ndim == 2:
+                plays = (shares[nodes] * reach[nodes, None]).ravel()
+            else:
+                plays = np.zeros(layer.onward * width)
+                plays[np.arange(layer.onward) * width + shares[nodes]] = reach[nodes]
+        return reach, ended

@@ -1,7 +1,7 @@
 """An MDP with preferences, and any named policies."""
 
 import warnings
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -10,12 +10,15 @@ import numpy as np
 import pandas as pd
 
 from prefopt.checkpoints import paced
-from prefopt.errors import InputError, PrefoptWarning, listing
-from prefopt.mdp.dynamics import require_mdp, with_last_state
+from prefopt.errors import InputError, LimitError, PrefoptWarning, listing
+from prefopt.mdp.dynamics import require_listable, require_mdp, with_last_state
 from prefopt.mdp.model import MDP
+from prefopt.mdp.monitors.goals import GoalMonitor, checked_labels
+from prefopt.mdp.monitors.monitor import FunctionMonitor, Monitor
+from prefopt.mdp.monitors.returns import ReturnMonitor
 from prefopt.mdp.planning import Plan, as_values, best_plan
-from prefopt.mdp.policy import Policy
-from prefopt.mdp.preferences import NamedTrajectories, Outcomes, Subject, subject_from
+from prefopt.mdp.policy import Policy, watching
+from prefopt.mdp.preferences import NamedTrajectories, Outcomes, Subject, Tracked, subject_from
 from prefopt.mdp.probability import Distribution, Number, as_mapping, require_known
 from prefopt.mdp.reward import Reward, reward_on
 from prefopt.mdp.steps import Trajectory
@@ -23,11 +26,12 @@ from prefopt.mdp.trajectories import Trajectories
 from prefopt.mdp.utilities import by_name, utility_rows, value_of
 from prefopt.mdp.walks import require_rules
 from prefopt.order.poset import Ints, Poset
-from prefopt.order.preorder import Preorder, quotient_of
+from prefopt.order.preorder import Preorder, quotient_of, require_order
 from prefopt.order.quotient import Quotient
 
 Policies = Mapping[str, Policy] | None
 
+NOT_LISTED = "These preferences come from a monitor, so no trajectories are listed."
 OVER_OUTCOMES = (
     "These preferences are over outcomes, which need no fitted reward: paying each outcome's utility when the episode "
     "ends expresses them exactly. Use 'dimension' for that utility, or name trajectories."
@@ -36,6 +40,8 @@ OVER_OUTCOMES = (
 
 class Instance:
     """The paper's three settings in one type: give an order, or use `from_utility` or `from_reward`.
+
+    For preferences with memory at long horizons, use `from_monitor` or `from_goals`.
 
     The order's items are the names in `trajectories` ({name: steps}) or in `outcomes` ({name: final states}). A named
     trajectory that cannot occur takes part in the closure, and is then dropped with a warning.
@@ -81,17 +87,123 @@ class Instance:
         return instance
 
     @classmethod
-    def from_reward(cls, mdp: MDP, reward: Any, *, policies: Policies = None, features: Any = None) -> "Instance":
-        """The Pareto order of the returns of a `Reward`, or of an array (S, A), (H, S, A) or (H, S, A, m).
+    def from_reward(
+        cls, mdp: MDP, reward: Any, *, policies: Policies = None, features: Any = None, listed: bool | None = None
+    ) -> "Instance":
+        """The Pareto order of a reward's returns. It is built on first use.
 
-        The order is built on first use. If the reward depends on the next state, every trajectory includes its last.
+        Parameters
+        ----------
+        mdp, policies, features
+            As for `Instance`.
+        reward
+            A `Reward`, or an array (S, A), (H, S, A) or (H, S, A, m).
+        listed
+            If False, a monitor keeps the return so far, and the items are the returns that can occur. If True, the
+            items are all feasible trajectories. That is the default only for an r(s, a) with no discount, when they
+            are few enough to list.
+
+        Returns
+        -------
+        Instance
         """
-        instance = cls.__new__(cls)
-        instance._begin(mdp, policies, features)
-        instance._reward = reward = reward_on(mdp, reward)
-        instance.reward = reward.array if reward.targets is None else reward
+        reward = reward_on(require_mdp(mdp), reward)
+        if not (is_listed_by_default(mdp, reward) if listed is None else listed):
+            instance = tracking(mdp, ReturnMonitor(mdp, reward), None, policies, features)
+        else:
+            instance = cls.__new__(cls)
+            instance._begin(mdp, policies, features)
+        instance._reward, instance.reward = reward, reward.array if reward.targets is None else reward
         _warn_if_averaged(mdp, reward)
         return instance
+
+    @classmethod
+    def from_monitor(
+        cls,
+        mdp: MDP,
+        start: Hashable,
+        step: Callable[[Any, Any, Any, Any], Hashable],
+        outcome: Callable[[Any, Any], Any],
+        *,
+        order: Preorder | None = None,
+        policies: Policies = None,
+        features: Any = None,
+    ) -> "Instance":
+        """Preferences that depend on the history through a finite memory. No trajectory is listed.
+
+        Parameters
+        ----------
+        mdp, policies, features
+            As for `Instance`. A policy may depend on the memory.
+        start
+            The first memory. A memory is any hashable value.
+        step
+            Takes (memory, state, action, next_state), and gives the next memory. It must depend on nothing else.
+        outcome
+            Takes (memory, last state), and gives a score or a tuple of them, higher being better. With `order`, it
+            gives one of that order's items.
+        order
+            The preferences over named outcomes.
+
+        Returns
+        -------
+        Instance
+            Its items are the order's, or else the scores that can occur.
+
+        Examples
+        --------
+        >>> moves = {("here", action): {"here": 1} for action in ("rest", "work")}
+        >>> mdp = MDP(["here"], ["rest", "work"], 50, initial={"here": 1}, transitions=moves)
+        >>> def count(days, state, action, after):
+        ...     return min(days + (action == "work"), 2)
+        >>> Instance.from_monitor(mdp, 0, count, lambda days, state: days).order.items
+        (2, 1, 0)
+        """
+        if order is not None:
+            require_order(order)
+        return tracking(mdp, FunctionMonitor(start, step, outcome, order is None), order, policies, features)
+
+    @classmethod
+    def from_goals(
+        cls,
+        mdp: MDP,
+        goals: Mapping[str, str],
+        *,
+        labels: Mapping[str, Any],
+        order: Preorder | None = None,
+        policies: Policies = None,
+        features: Any = None,
+    ) -> "Instance":
+        """Preferences over which goals an episode meets, each in linear temporal logic on finite traces.
+
+        Parameters
+        ----------
+        mdp, policies, features
+            As for `Instance`.
+        goals
+            A formula for each name, such as "F(key & F door)". It is about the labels of every state that the episode
+            is in, the first and the last included.
+        labels
+            For each label, the states that have it, or a test of a state.
+        order
+            A ranking of the goals. One set of goals is at least as good as another if each goal of the other is
+            matched by one at least as good. By default, sets are compared by inclusion.
+
+        Returns
+        -------
+        Instance
+            Its items are the sets of goals that can be met, as text such as "{safe, quick}".
+
+        Examples
+        --------
+        >>> moves = {(state, action): {action: 1} for state in "ab" for action in "ab"}
+        >>> mdp = MDP("a b".split(), "a b".split(), 9, initial={"a": 1}, transitions=moves)
+        >>> goals = {"visit": "F away", "home": "F G !away"}
+        >>> Instance.from_goals(mdp, goals, labels={"away": ["b"]}).order.items
+        ('{visit, home}', '{visit}', '{home}')
+        """
+        monitor = GoalMonitor(require_mdp(mdp), goals, checked_labels(mdp, labels), order)
+        return tracking(mdp, monitor, None, policies, features)
 
     @cached_property
     def order(self) -> Preorder:
@@ -103,7 +215,7 @@ class Instance:
     @property
     def utility(self) -> pd.DataFrame | None:
         """The utility or the returns that the order came from, if it did, with a row per named item."""
-        subject_of(self)
+        stated_order(self)
         return self._utility
 
     @property
@@ -127,9 +239,12 @@ class Instance:
         return named_trajectories(self).array()
 
     def distribution(self, policy: str | Policy) -> Distribution:
-        """The probability of each named item, and of each unnamed one that the policy can produce."""
+        """The probability of each named item, and of each unnamed one that the policy can produce.
+
+        Of a monitor's scored outcomes, only those that the policy can produce are listed.
+        """
         subject = subject_of(self)
-        masses: Distribution = dict.fromkeys(self.order.items, Fraction(0))
+        masses: Distribution = {} if _is_scored_by_monitor(subject) else dict.fromkeys(self.order.items, Fraction(0))
         for leaf, mass in paced(subject.leaf_distribution(policy_of(self, policy)).items()):
             key = subject.key(leaf)
             masses[key] = masses[key] + mass if masses.get(key) else mass
@@ -151,8 +266,12 @@ class Instance:
     def __repr__(self) -> str:
         return f"<Instance on {self.mdp!r} with the policies {list(self.policies)}>"
 
-    def _begin(self, mdp: MDP, policies: Policies, features: Any = None) -> None:
-        self.mdp, self.policies = require_mdp(mdp), dict(as_mapping(policies, "policies", "{name: Policy}"))
+    def _begin(self, mdp: MDP, policies: Policies, features: Any = None, monitor: Monitor | None = None) -> None:
+        self.mdp, given = require_mdp(mdp), as_mapping(policies, "policies", "{name: Policy}")
+        self.policies = {name: watching(policy, monitor) for name, policy in given.items()}
+        self._stated: Preorder | None = None
+        # For a monitor that a file described, that part of the file.
+        self._described: dict[str, Any] | None = None
         self.features = None if features is None else _features_on(mdp, features)
         self.reward: Any = None
         self._reward: Reward | None = None
@@ -212,14 +331,55 @@ def subject_of(instance: Instance) -> Subject:
 def named_trajectories(instance: Instance, *, next_state: bool = False) -> Trajectories:
     """In the order of `order.items`."""
     if (named := instance.trajectories) is None:
-        raise InputError(OVER_OUTCOMES)
+        raise InputError(NOT_LISTED if monitor_of(instance) else OVER_OUTCOMES)
     return Trajectories.from_steps(instance.mdp, list(named.values()), next_state=next_state)
 
 
 def stated_order(instance: Instance) -> Preorder:
     """The order as it was given, with the trajectories that cannot occur."""
-    subject_of(instance)
+    subject = subject_of(instance)
+    if instance._stated is None:
+        assert isinstance(subject, Tracked)
+        instance._utility = utility_rows(subject.scores(subject.graph.leaves), ())
+        instance._stated = Preorder.from_scores(instance._utility)
     return instance._stated
+
+
+def compared_order(instance: Instance, lotteries: Iterable[Distribution]) -> Preorder:
+    """An order that holds every item of these distributions. It unrolls no monitor."""
+    subject = subject_of(instance)
+    if not _is_scored_by_monitor(subject):
+        return whole_order(instance)
+    assert isinstance(subject, Tracked)
+    reached = {outcome: None for lottery in lotteries for outcome in lottery}
+    return Preorder.from_scores(utility_rows(subject.scores(reached), ())) if reached else whole_order(instance)
+
+
+def tracking(mdp: MDP, monitor: Monitor, order: Preorder | None, policies: Policies, features: Any) -> Instance:
+    """The instance whose items are a monitor's outcomes, in this order or else by their scores."""
+    instance = Instance.__new__(Instance)
+    instance._begin(mdp, policies, features, monitor)
+    instance._subject, instance._stated = Tracked(mdp, monitor, order), order
+    return instance
+
+
+def monitor_of(instance: Instance) -> Monitor | None:
+    return instance._subject.monitor if isinstance(instance._subject, Tracked) else None
+
+
+def is_listed_by_default(mdp: MDP, reward: Reward) -> bool:
+    """Programs and saved results name the trajectories of such a reward, so its items must stay those."""
+    if reward.targets is not None or reward.discount != 1:
+        return False
+    try:
+        require_listable(mdp)
+    except LimitError:
+        return False
+    return True
+
+
+def _is_scored_by_monitor(subject: Subject) -> bool:
+    return isinstance(subject, Tracked) and subject.given_order is None
 
 
 def whole_order(instance: Instance) -> Preorder:
@@ -231,13 +391,15 @@ def whole_order(instance: Instance) -> Preorder:
 def policy_of(instance: Instance, policy: str | Policy) -> Policy:
     require_instance(instance)
     if isinstance(policy, Policy):
-        return policy
+        return watching(policy, monitor_of(instance))
     require_known(policy, instance.policies, "policy", "In this instance")
     return instance.policies[policy]
 
 
 def unnamed_mass(instance: Instance, distribution: Distribution) -> Number:
     """`Instance.distribution` lists the named items first."""
+    if monitor_of(instance):
+        return Fraction(0)
     return sum(paced(list(distribution.values())[len(instance.order) :]), Fraction(0))
 
 

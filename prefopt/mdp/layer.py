@@ -34,6 +34,8 @@ class Layer:
     mass_of: Ints | None = None  # None if each arc has its own
     # Whether each choice has an arc to every target, in order, so that the probabilities are a dense matrix.
     dense: bool = False
+    # Beside a monitor, each node's memory, as a position in the graph's `memories`.
+    memories: Ints | None = None
 
     @cached_property
     def floats(self) -> Floats:
@@ -57,6 +59,10 @@ class Layer:
         if values.ndim == 1 and len(self.targets) < _MANY_ARCS:
             return np.bincount(self.choices, values[self.targets] * self.floats)
         return self._matrix @ values
+
+    def spread(self, plays: Floats) -> Floats:
+        """The mass that arrives at each target, from the mass on each choice."""
+        return self._matrix.T @ plays
 
     def arcs_of(self, choice: int) -> Iterator[tuple[int, Any]]:
         """Each target with its probability, for a walk that visits few of the choices."""

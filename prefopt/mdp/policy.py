@@ -1,5 +1,6 @@
 """Stochastic policies, Markov or history-dependent."""
 
+import copy
 import numbers
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from fractions import Fraction
@@ -7,9 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from prefopt.arguments import whole
 from prefopt.checkpoints import paced
 from prefopt.errors import InputError
+from prefopt.mdp.agent import Agent
 from prefopt.mdp.dynamics import Dynamics, require_mdp
+from prefopt.mdp.monitors.monitor import Monitor
 from prefopt.mdp.probability import (
     Distribution,
     as_distribution,
@@ -21,14 +25,21 @@ from prefopt.mdp.probability import (
 )
 from prefopt.mdp.steps import Trajectory
 
-_CERTAIN = Fraction(1)
+CERTAIN = Fraction(1)
+# In place of a memory that the caller has not kept. It is then worked out from the history.
+UNKNOWN: Any = object()
+_NO_MONITOR = (
+    "The policy has rules by memory, but no monitor to keep one. Give it to an instance with a monitor as policies=, "
+    "and take it from there."
+)
 
 
 class Policy:
     """Rules that each give an action, or a mapping from actions to probabilities. The most specific rule wins.
 
     `rules` is keyed by state, `by_stage` by (stage, state) with stages from 1, and `by_history` by (history, state),
-    where a history is the tuple of earlier (state, action) pairs.
+    where a history is the tuple of earlier (state, action) pairs. `by_memory` is keyed by (memory, state) or
+    (stage, memory, state), for an instance with a monitor. A policy that prefopt finds carries that monitor with it.
 
     `rules` may also be an array: an action for each state (S,), or chances (S, A) or (H, S, A). Its positions stand for
     the states and actions of `mdp`, or for 0, 1, 2, ... without one. Or it is a function from a state to its rule, or
@@ -47,8 +58,12 @@ class Policy:
         *,
         by_stage: Mapping[tuple[int, Any], Any] | None = None,
         by_history: Mapping[tuple[Any, Any], Any] | None = None,
+        by_memory: Mapping[tuple[Any, ...], Any] | None = None,
         mdp: Dynamics | None = None,
     ) -> None:
+        self._monitor: Monitor | None = None
+        # Whether `by_memory` names each memory by its text, as a file does.
+        self._memory_as_text = False
         self._function: Callable[[Any], Any] | None = None
         staged: dict[Any, Any] = {}
         if callable(rules):
@@ -58,6 +73,9 @@ class Policy:
         self.rules = _choices(rules, "rules", "state")
         self.by_stage = _choices(staged, "", "") | _choices(by_stage, "by_stage", "(stage, state)")
         self.by_history = _choices(by_history, "by_history", "(history, state)")
+        self.by_memory = _choices(by_memory, "by_memory", "(memory, state)")
+        if not all(isinstance(key, tuple) and len(key) in (2, 3) for key in self.by_memory):
+            raise InputError("A policy's by_memory is keyed by (memory, state) or by (stage, memory, state).")
         if not all(isinstance(key, tuple) and len(key) == 2 for key in (*self.by_stage, *self.by_history)):
             raise InputError("A policy's by_stage is keyed by (stage, state), and its by_history by (history, state).")
         for history, _ in self.by_history:
@@ -68,7 +86,7 @@ class Policy:
 
     @property
     def is_markov(self) -> bool:
-        return not self.by_history
+        return not self.by_history and not self.by_memory
 
     def actions(self, state: Hashable, history: Sequence[Sequence[Hashable]] = ()) -> Distribution:
         """The distribution over actions in this state, after these (state, action) pairs."""
@@ -80,34 +98,108 @@ class Policy:
             raise InputError(f"{given}. Give a state's name, and a list of (state, action).") from None
         return rule_at(self, len(steps) + 1, state, steps)
 
+    def agent(self, seed: int | None = None) -> Agent:
+        """The policy as an object that acts step by step, and keeps its own memory.
+
+        Parameters
+        ----------
+        seed
+            For the rules that choose at random.
+
+        Returns
+        -------
+        Agent
+            `act(observation)` gives the next action, and `reset()` begins a new episode.
+
+        Examples
+        --------
+        >>> agent = Policy({"dock": "sail"}, by_stage={(1, "dock"): "wait"}).agent()
+        >>> agent.act("dock"), agent.act("dock")
+        ('wait', 'sail')
+        """
+        return Agent(self, None if seed is None else whole("seed", seed, 0))
+
     def __repr__(self) -> str:
-        count = len(self.rules) + len(self.by_stage) + len(self.by_history)
+        count = len(self.rules) + len(self.by_stage) + len(self.by_history) + len(self.by_memory)
         return f"<{'Markov' if self.is_markov else 'History-dependent'} policy of {count:,} rules>"
 
+    def _named_states(self) -> set[Hashable]:
+        return {*self.rules, *(key[-1] for table in (self.by_stage, self.by_history, self.by_memory) for key in table)}
 
-def rule_at(policy: Policy, stage: int, state: Hashable, history: Trajectory | None) -> Distribution:
+    def _memory_after(self, memory: Any, history: Trajectory, state: Hashable) -> Any:
+        """From the memory before the last step of this history."""
+        if self._monitor is None:
+            if self.by_memory:
+                raise InputError(_NO_MONITOR)
+            return None
+        if not history:
+            return self._monitor.begin(state)
+        return self._monitor.step(len(history), memory, history[-1][0], history[-1][1], state)
+
+    def _rule(self, stage: int, state: Hashable, history: Trajectory | None, memory: Any) -> Distribution:
+        return rule_at(self, stage, state, history, memory)
+
+
+def rule_at(
+    policy: Policy, stage: int, state: Hashable, history: Trajectory | None, memory: Any = UNKNOWN
+) -> Distribution:
     """A history of None stands for any that no rule mentions."""
-    rule = policy.by_history.get((history, state)) or policy.by_stage.get((stage, state)) or policy.rules.get(state)
+    rule = policy.by_history.get((history, state)) if policy.by_history else None
+    if rule is None and policy.by_memory:
+        memory = _replayed(policy, history, state) if memory is UNKNOWN else memory
+        if policy._memory_as_text and policy._monitor:
+            memory = policy._monitor.text(memory)
+        rule = policy.by_memory.get((stage, memory, state)) or policy.by_memory.get((memory, state))
+    rule = rule or policy.by_stage.get((stage, state)) or policy.rules.get(state)
     if rule is None and policy._function is not None:
         return _choice(_by_position(policy._function(state), None), state)
     if rule is None:
         after = f" after {[list(step) for step in history]}" if history and policy.by_history else ""
+        after += f" with the memory {memory!r:.200}" if policy.by_memory else ""
         raise InputError(f"The policy reaches state {state!r} at stage {stage}{after}, but has no rule there. Add one.")
     return rule
 
 
+def _replayed(policy: Policy, history: Trajectory | None, state: Hashable) -> Any:
+    if history is None:
+        raise InputError("This policy has a memory of its own, which this question does not keep.")
+    memory = None
+    for length, seen in enumerate([*(step[0] for step in history), state]):
+        memory = policy._memory_after(memory, history[:length], seen)
+    return memory
+
+
+def watching(policy: Policy, monitor: Monitor | None) -> Policy:
+    """The policy with this monitor to keep its memory, unless it needs none or has another."""
+    if not isinstance(policy, Policy) or monitor is None or policy._monitor is monitor or not policy.by_memory:
+        return policy
+    if policy._monitor is not None and policy._monitor != monitor:
+        return policy
+    twin = copy.copy(policy)
+    twin._monitor = monitor
+    return twin
+
+
+def with_each_rule(policy: Policy, change: Callable[[Distribution], Distribution]) -> Policy:
+    twin = Policy()
+    twin._monitor, twin._memory_as_text = policy._monitor, policy._memory_as_text
+    twin.rules, twin.by_stage, twin.by_history, twin.by_memory = (
+        {key: change(rule) for key, rule in paced(table.items())} for table in tables_of(policy)
+    )
+    return twin
+
+
+def tables_of(policy: Policy) -> tuple[dict[Any, Distribution], ...]:
+    return policy.rules, policy.by_stage, policy.by_history, policy.by_memory
+
+
 def has_exact_rules(policy: Policy) -> bool:
-    tables = (policy.rules, policy.by_stage, policy.by_history)
-    return is_exact(mass for table in tables for rule in table.values() for mass in rule.values())
+    return is_exact(mass for table in tables_of(policy) for rule in table.values() for mass in rule.values())
 
 
 def with_exact_rules(policy: Policy) -> Policy:
     """With each float replaced by the fraction that it stands for."""
-    if has_exact_rules(policy):
-        return policy
-    tables: tuple[Mapping[Any, Distribution], ...] = (policy.rules, policy.by_stage, policy.by_history)
-    rules, by_stage, by_history = ({key: exactly(rule) for key, rule in table.items()} for table in tables)
-    return Policy(rules, by_stage=by_stage, by_history=by_history)
+    return policy if has_exact_rules(policy) else with_each_rule(policy, lambda rule: {**exactly(rule)})
 
 
 def require_names(policy: Policy, mdp: Dynamics) -> None:
@@ -123,7 +215,10 @@ def require_names(policy: Policy, mdp: Dynamics) -> None:
         *((1, (), state, rule) for state, rule in policy.rules.items()),
         *((stage, (), state, rule) for (stage, state), rule in policy.by_stage.items()),
         *((len(history) + 1, history, state, rule) for (history, state), rule in policy.by_history.items()),
+        *((key[0] if len(key) == 3 else 1, (), key[-1], rule) for key, rule in policy.by_memory.items()),
     ]
+    if policy.by_memory and policy._monitor is None:
+        raise InputError(_NO_MONITOR)
     steps = {step for _, history, _, _ in rules for step in history}
     for step in steps:
         if not (isinstance(step, tuple) and len(step) == 2 and step[0] in states and step[1] in actions):
@@ -181,7 +276,7 @@ def _choices(rules: Any, name: str, key_form: str) -> dict[Any, Distribution]:
 
 def _choice(choice: Any, key: object) -> Distribution:
     if isinstance(choice, Hashable):
-        return {choice: _CERTAIN}
+        return {choice: CERTAIN}
     try:
         return as_distribution(choice, "")
     except InputError as error:

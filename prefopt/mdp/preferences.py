@@ -1,4 +1,4 @@
-"""What an instance's preferences are about: named trajectories, or named sets of final states."""
+"""What an instance's preferences are about: trajectories, sets of final states, or a monitor's outcomes."""
 
 import copy
 from abc import ABC, abstractmethod
@@ -10,11 +10,15 @@ from prefopt.checkpoints import paced
 from prefopt.errors import InputError, listing
 from prefopt.mdp.dynamics import with_last_state
 from prefopt.mdp.graph import DecisionGraph
+from prefopt.mdp.graph_policy import GraphPolicy
 from prefopt.mdp.model import MDP
-from prefopt.mdp.policy import Policy
+from prefopt.mdp.monitors.monitor import Monitor
+from prefopt.mdp.policy import Policy, watching
 from prefopt.mdp.probability import Number, as_mapping, exactly, require_known
+from prefopt.mdp.product import product_graph
 from prefopt.mdp.steps import RESERVED, Trajectory, canonical_key, checked_trajectory, from_transitions, is_feasible
 from prefopt.mdp.unroll import history_tree, state_graph
+from prefopt.mdp.walks import outcomes as outcomes_under
 from prefopt.order.preorder import Preorder
 
 
@@ -145,6 +149,43 @@ class Outcomes(Subject):
 
     def reserved_key(self, leaf: Any) -> str:
         return canonical_key(((leaf,),))
+
+
+class Tracked(Subject):
+    """A monitor's outcomes, which are their own names. Nothing is unrolled until a question needs every one of them."""
+
+    noun = "outcome"
+
+    def __init__(self, mdp: MDP, monitor: Monitor, order: Preorder | None) -> None:
+        """With no order, outcomes are compared by their scores."""
+        super().__init__(mdp, ())
+        self.monitor, self.given_order, self.name_of, self.impossible = monitor, order, {}, []
+        self._items = None if order is None else dict.fromkeys(order.items)
+
+    @cached_property
+    def graph(self) -> DecisionGraph:
+        return product_graph(self.mdp, self.monitor)
+
+    def count_unnamed(self) -> int:
+        return 0
+
+    def leaf_distribution(self, policy: Policy) -> Mapping[Any, Number]:
+        if isinstance(policy, GraphPolicy) and policy._graph is vars(self).get("graph"):
+            return policy._outcomes
+        return outcomes_under(self.mdp, watching(policy, self.monitor), self.monitor)
+
+    def key(self, leaf: Any) -> Hashable:
+        if self._items is not None:
+            require_known(leaf, self._items, "item", "An episode has an outcome that the order lacks")
+        return leaf
+
+    def reserved_key(self, leaf: Any) -> str:
+        raise AssertionError("Every outcome of a monitor has a name.")
+
+    def scores(self, found: Iterable[Hashable]) -> dict[Hashable, Any]:
+        """Of these outcomes, from the highest."""
+        scored = {outcome: self.monitor.scores(outcome) for outcome in found}
+        return dict(sorted(scored.items(), key=lambda entry: entry[1], reverse=True))
 
 
 def _is_left_in_a_state(mdp: MDP, steps: Any) -> bool:

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import Any
 
+from prefopt import limits
 from prefopt.checkpoints import paced
 from prefopt.mdp.dynamics import TIMEOUT, Dynamics, branches, last_special_stage, require_listable
-from prefopt.mdp.policy import Policy, require_names, rule_at
+from prefopt.mdp.monitors.monitor import Monitor, require_hashable
+from prefopt.mdp.policy import CERTAIN, Policy, require_names, rule_at
 from prefopt.mdp.probability import Distribution, Number
 from prefopt.mdp.steps import Trajectory
 
@@ -46,34 +48,73 @@ def _walk(mdp: Dynamics, policy: Policy | None) -> Iterator[tuple[Trajectory, An
 
 
 def occupancy(mdp: Dynamics, policy: Policy) -> tuple[Occupancy, Distribution]:
-    """The probability of each (stage, state, action), and of each final state.
+    """The probability of each (stage, state, action), and of each final state."""
+    visits: Occupancy = defaultdict(int)
+    final: Distribution = defaultdict(int)
+    for (_, state), mass in _endings(mdp, policy, None, visits).items():
+        final[state] += mass
+    return dict(visits), dict(final)
+
+
+def outcomes(mdp: Dynamics, policy: Policy, monitor: Monitor) -> Distribution:
+    """The probability of each of the monitor's outcomes. It is shown only the moves that this policy can make."""
+    masses: Distribution = defaultdict(int)
+    for (memory, state), mass in paced(_endings(mdp, policy, monitor, None).items()):
+        masses[monitor.outcome(memory, state)] += mass
+    return dict(masses)
+
+
+def _endings(
+    mdp: Dynamics, policy: Policy, monitor: Monitor | None, visits: Occupancy | None
+) -> dict[tuple[Any, Hashable], Number]:
+    """The probability of ending with each memory of the monitor in each state. The choices are added to `visits`.
 
     A history is told apart from the others only while some rule of the policy may still depend on it.
     """
     require_names(policy, mdp)
-    watched = _watched(policy)
-    visits: Occupancy = defaultdict(int)
-    final: Distribution = defaultdict(int)
-    layer: dict[tuple[Trajectory | None, Hashable], Number] = {((), state): mass for state, mass in mdp.initial.items()}
+    watched, own = _watched(policy), policy._monitor if policy.by_memory else None
+    # The policy's memory is kept apart only if it is another monitor's.
+    shared = own is monitor
+    final: dict[tuple[Any, Hashable], Number] = defaultdict(int)
+    layer: dict[tuple[Any, ...], Number] = {
+        ((), monitor and monitor.begin(state), None if shared or not own else own.begin(state), state): mass
+        for state, mass in mdp.initial.items()
+    }
     for stage in range(1, mdp.horizon + 2):
-        following: dict[tuple[Trajectory | None, Hashable], Number] = defaultdict(int)
-        for (known, state), mass in paced(layer.items(), 100):
+        following: dict[tuple[Any, ...], Number] = defaultdict(int)
+        for (known, memory, other, state), mass in paced(layer.items(), 100):
             if state in mdp.terminal or stage > mdp.horizon:
-                final[state] += mass
+                final[memory, state] += mass
                 continue
-            for action, share in rule_at(policy, stage, state, known).items():
-                visits[stage, state, action] += (chosen := mass * share)
-                longer = None if known is None else (*known, (state, action))
+            for action, share in rule_at(policy, stage, state, known, memory if shared else other).items():
+                # A fraction times a float is slow, and most rules are certain.
+                chosen = mass if share is CERTAIN else mass * share
+                if visits is not None:
+                    visits[stage, state, action] += chosen
+                longer = (
+                    None if known is None or (*known, (state, action)) not in watched else (*known, (state, action))
+                )
                 for target, chance in mdp.next_states(stage, state, action).items():
-                    following[longer if longer in watched else None, target] += chosen * chance
+                    after = monitor and monitor.step(stage, memory, state, action, target)
+                    own_after = None if shared or not own else own.step(stage, other, state, action, target)
+                    try:
+                        following[longer, after, own_after, target] += chosen * chance
+                    except TypeError:
+                        require_hashable(after, "A memory that step gave")
+                        raise
+            if monitor or own:
+                limits.REACHED_PLACES.require(len(following), f"At stage {stage + 1}, this policy reaches at least")
         layer = following
-    return dict(visits), dict(final)
+    return final
 
 
 def require_rules(mdp: Dynamics, policy: Policy) -> None:
-    """Refuse a policy that can reach a decision for which it has no rule. No probability is worked out."""
+    """Refuse a policy that can reach a decision for which it has no rule."""
     require_names(policy, mdp)
     if all(state in policy.rules or state in mdp.terminal for state in mdp.states):
+        return
+    if policy.by_memory:
+        _endings(mdp, policy, None, None)
         return
     watched = _watched(policy)
     last_special = max([last_special_stage(mdp), *(stage for stage, _ in policy.by_stage), *map(len, watched)]) + 1

@@ -70,7 +70,7 @@ class Program:
         numbers = abs(np.concatenate([self.matrix.data, self.sides]))
         height, width = self.matrix.shape
         # Over a long horizon, the masses become tiny even if no entry is.
-        tiny = self.instance.outcomes is not None or bool(((numbers > 0) & (numbers < _TINY)).any())
+        tiny = not subject_of(self.instance).graph.histories or bool(((numbers > 0) & (numbers < _TINY)).any())
         return width > _HUGE_COLUMNS or (height > _MANY_ROWS and tiny)
 
     def attempt(self, run: Run, tolerance: float, tuning: Tuning | None = None) -> tuple[Outcome, Verdict | None]:

@@ -135,7 +135,7 @@ def _random_utility(instance: Instance, rng: np.random.Generator) -> Distributio
 
 def _by_class(instance: Instance, distribution: Distribution) -> tuple[float, ...]:
     class_of = quotient_of(instance.order).class_of
-    masses = [float(mass) for mass in paced(distribution.values())][: len(class_of)]
+    masses = [float(distribution.get(item, 0)) for item in paced(instance.order.items)]
     return tuple(np.bincount(class_of, masses).round(12).tolist())
 
 

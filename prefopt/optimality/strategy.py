@@ -10,7 +10,7 @@ from prefopt.backends.run import Expired, Run
 from prefopt.backends.solver import Algorithm, Tuning
 from prefopt.errors import SolverError
 from prefopt.mdp.instance import Instance, subject_of, whole_order
-from prefopt.mdp.policy import Policy, has_exact_rules
+from prefopt.mdp.policy import Policy, has_exact_rules, tables_of, with_each_rule
 from prefopt.mdp.probability import Distribution, exactly
 from prefopt.optimality.check import regret
 from prefopt.optimality.program import Program
@@ -65,7 +65,7 @@ class Strategy:
 
         self._run.check()
         graph, classes = subject_of(self._instance).graph, quotient_of(whole_order(self._instance)).poset.size
-        long = self._instance.outcomes is not None and classes <= _FEW_CLASSES and graph.node_count >= _MANY_NODES
+        long = not graph.histories and classes <= _FEW_CLASSES and graph.node_count >= _MANY_NODES
         long = long and self._exact_data
         least = _FEWEST_PASSES * induction_effort(self._instance) if classes <= _SECOND_OPINION_CLASSES else math.inf
         if long and least < (effort := _PASSES * graph.arc_count) and (proved := self._in_fractions(effort)):
@@ -123,7 +123,9 @@ class Strategy:
         from prefopt.optimality.upset_generation import UpsetProgram
 
         instance, poset = self._instance, quotient_of(whole_order(self._instance)).poset
-        if not (self._exact_data and instance.outcomes is None and poset.size >= _LONG_CHAIN and poset.is_chain):
+        if not (
+            self._exact_data and subject_of(instance).graph.histories and poset.size >= _LONG_CHAIN and poset.is_chain
+        ):
             return None
         solution = UpsetProgram(instance, self._undecided.policy).solve(self._run, _CHAIN_UPSETS)
         return solution and self._checked(solution, exact_only=True)
@@ -161,7 +163,7 @@ class Strategy:
 
 
 def _bits(policy: Policy) -> int:
-    rules = [*policy.by_stage.values(), *policy.by_history.values()]
+    rules = [rule for table in tables_of(policy) for rule in table.values()]
     return max((mass.as_integer_ratio()[1].bit_length() for rule in rules for mass in rule.values()), default=0)
 
 
@@ -171,7 +173,4 @@ def _rounded(policy: Policy) -> Policy:
     def short(rule: Distribution) -> Distribution:
         return {**exactly({action: float(mass) for action, mass in rule.items()})}
 
-    return Policy(
-        by_stage={key: short(rule) for key, rule in policy.by_stage.items()},
-        by_history={key: short(rule) for key, rule in policy.by_history.items()},
-    )
+    return with_each_rule(policy, short)

@@ -9,7 +9,7 @@ import numpy as np
 from prefopt.errors import InputError
 from prefopt.io.tables.by_item import read_utility
 from prefopt.mdp.form import Form
-from prefopt.mdp.instance import OVER_OUTCOMES
+from prefopt.mdp.instance import NOT_LISTED, OVER_OUTCOMES, monitor_of
 from prefopt.questions.job import Job
 from prefopt.questions.question import Inapplicable
 from prefopt.questions.reward_options import FormOptions
@@ -39,6 +39,8 @@ def designs_of(job: Job, form: Form) -> Designs:
         return Designs(job.reading.order, None, form)
     if job.instance.outcomes is not None:
         raise Inapplicable(OVER_OUTCOMES)
+    if monitor_of(job.instance):
+        raise Inapplicable(NOT_LISTED)
     return Designs(job.instance, None, form)
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, ValidationInfo
 
-from prefopt.mdp.instance import whole_order
+from prefopt.mdp.instance import compared_order, monitor_of, whole_order
 from prefopt.questions.job import Job
 from prefopt.records import Record, exact_number
 
@@ -30,6 +30,14 @@ class Labels:
         """The items, and what a policy can produce that the preferences do not mention."""
         instance = self._job.reading.instance
         return self.item if instance is None else _by_text(whole_order(instance).items)
+
+    @cached_property
+    def compared(self) -> dict[str, Hashable]:
+        """The outcomes that a comparison of the job's lotteries or policies can name."""
+        instance = self._job.reading.instance
+        if instance is None or not monitor_of(instance) or getattr(self._job, "lotteries", None) is not None:
+            return self.outcome
+        return _by_text(compared_order(instance, map(instance.distribution, instance.policies)).items)
 
     @cached_property
     def state(self) -> dict[str, Hashable]:
@@ -54,12 +62,12 @@ def _by_text(labels: Iterable[Hashable]) -> dict[str, Hashable]:
     return {str(label): label for label in labels}
 
 
-def _label(kind: str) -> PlainValidator:
+def _label(kind: str, noun: str | None = None) -> PlainValidator:
     def known(text: Any, info: ValidationInfo) -> Hashable:
         table = getattr(info.context, kind)
         # The first release wrote a label that is a number as a number.
         if type(text) not in (str, int) or str(text) not in table:
-            raise ValueError(f"the input has no {kind} {str(text)[:80]!r}")
+            raise ValueError(f"the input has no {noun or kind} {str(text)[:80]!r}")
         return table[str(text)]
 
     return PlainValidator(known)
@@ -77,6 +85,7 @@ def _exact(text: Any) -> Fraction | float:
 
 Item = Annotated[Any, _label("item")]
 Outcome = Annotated[Any, _label("outcome")]
+Compared = Annotated[Any, _label("compared", "outcome")]
 State = Annotated[Any, _label("state")]
 Action = Annotated[Any, _label("action")]
 Exact = Annotated[Any, PlainValidator(_exact)]

@@ -13,6 +13,7 @@ from prefopt.display import SHOWN_ROWS, Block, headline, html_blocks, line
 from prefopt.errors import LimitError
 from prefopt.files import PathLike, replacing
 from prefopt.io.text import read_bytes
+from prefopt.mdp.instance import monitor_of
 from prefopt.order.open_pairs import FREE, has_open_pairs
 from prefopt.questions.job import Answer, Job
 from prefopt.questions.question import RESULT_FORMAT, Inapplicable, NoOptions, Question
@@ -186,6 +187,8 @@ def heading(job: Job, command: str) -> Record:
     for answer in job.answers.values():
         source |= answer.inputs()
     version = max((max(QUESTIONS[name].since or 1, answer.version) for name, answer in job.answers.items()), default=1)
+    if reading.instance and monitor_of(reading.instance):
+        version = max(version, 2)
     return {"format": RESULT_FORMAT, "version": version, "command": command, "input": source}
 
 

@@ -77,7 +77,7 @@ def test_a_node_knows_its_stage_state_and_history(mdp):
     graph, policy = history_tree(mdp), random_policy(mdp, 0)
     nodes = {graph.node(number) for number in range(graph.node_count)}
     decisions = {(k + 1, t[k][0], t[:k]) for t in mdp.trajectories() for k in range(len(t)) if len(t[k]) == 2}
-    assert nodes == decisions
+    assert {node[:3] for node in nodes} == decisions
     assert mdp.distribution(graph.policy(lambda n: policy.rules[graph.node(n).state])) == mdp.distribution(policy)
 
 

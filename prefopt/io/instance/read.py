@@ -15,8 +15,9 @@ from prefopt import limits
 from prefopt.errors import InputError, PrefoptWarning, counted
 from prefopt.io.documents import read_document
 from prefopt.io.instance import schema
+from prefopt.io.instance.monitors import as_written, read_monitor
 from prefopt.io.options import Reading, ReadOptions
-from prefopt.mdp.instance import Instance
+from prefopt.mdp.instance import Instance, monitor_of, tracking
 from prefopt.mdp.model import MDP
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import as_discount, require_known
@@ -55,8 +56,11 @@ def load_instance(path: Path, cycles: str = "error") -> Instance:
         rows.states, rows.actions, rows.horizon, initial=rows.initial, transitions=transitions, terminal=rows.terminal
     )
     policies = {name: policy_from_rows(name, rules, mdp) for name, rules in content.policies.items()}
-    features = content.features and _features(mdp, content.features)
-    return _with_preferences(mdp, content.preferences, {"policies": policies, "features": features}, cycles)
+    features = None if content.features is None else _features(mdp, content.features)
+    given = content.preferences
+    if given.goals or given.automata or given.totals:
+        return _with_monitor(mdp, content, policies, features, cycles)
+    return _with_preferences(mdp, given, {"policies": policies, "features": features}, cycles)
 
 
 def read_instance_file(path: Path, options: ReadOptions) -> Reading:
@@ -67,8 +71,26 @@ def read_instance_file(path: Path, options: ReadOptions) -> Reading:
     return reading
 
 
+class TrackedReading(Reading):
+    """Its order is worked out only for a question that needs all of it, since that unrolls the monitor."""
+
+    def __init__(self, path: Path | None, options: ReadOptions, summary: str, instance: Instance) -> None:
+        fields = vars(Reading(path, options, "instance", summary, None, instance=instance))  # type: ignore[arg-type]
+        vars(self).update(fields)
+
+    @property
+    def order(self) -> Preorder:
+        assert self.instance
+        return self.instance.order
+
+
 def instance_reading(instance: Instance, path: Path | None, options: ReadOptions) -> Reading:
-    mdp, count, notices = instance.mdp, len(instance.order), []
+    mdp = instance.mdp
+    sizes = f"{counted(len(mdp.states), 'state')}, {counted(len(mdp.actions), 'action')}, horizon {mdp.horizon}"
+    summary = f"an MDP ({sizes}) with {counted(len(instance.policies), 'policy', 'policies')}, and"
+    if monitor := monitor_of(instance):
+        return TrackedReading(path, options, f"{summary} episodes ordered by {monitor.about}", instance)
+    count, notices = len(instance.order), []
     if instance.outcomes is not None:
         about, rest = counted(count, "outcome"), counted(instance.unnamed, "reachable final state")
     else:
@@ -86,10 +108,7 @@ def instance_reading(instance: Instance, path: Path | None, options: ReadOptions
         if instance.utility is not None
         else "comparisons"
     )
-    summary = (
-        f"an MDP ({counted(len(mdp.states), 'state')}, {counted(len(mdp.actions), 'action')}, horizon {mdp.horizon}) "
-        f"with {counted(len(instance.policies), 'policy', 'policies')}, and {about} ordered by {source}"
-    )
+    summary += f" {about} ordered by {source}"
     return Reading(path, options, "instance", summary, instance.order, notices, instance=instance)
 
 
@@ -107,23 +126,46 @@ def _by_key(place: str, entries: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
 
 
 def policy_from_rows(name: str, rows: list[schema.Rule], mdp: MDP) -> Policy:
-    def key(number: int, row: schema.Rule) -> tuple[Any, str]:
-        if row.history is not None and row.stage not in (None, len(row.history) + 1):
-            raise InputError(
-                f"At policies > {name} > entry {number}, the history does not end at that stage. Correct one."
+    def key(number: int, row: schema.Rule) -> tuple[Any, ...]:
+        """The table that the row belongs to, and then its key there."""
+        if row.history is None:
+            when = () if row.stage is None else (row.stage,)
+            if row.memory is not None:
+                return "by_memory", *when, row.memory, row.state
+            return ("by_stage" if when else "rules"), *when, row.state
+        if row.memory is not None or row.stage not in (None, len(row.history) + 1):
+            problem = (
+                "the history does not end at that stage" if row.memory is None else "it has a history and a memory"
             )
-        return (row.stage if row.history is None else tuple(row.history)), row.state
+            raise InputError(f"At policies > {name} > entry {number}, {problem}. Correct one.")
+        return "by_history", tuple(row.history), row.state
 
     keyed = _by_key(f"policies > {name}", ((key(number, row), row.actions) for number, row in enumerate(rows, 1)))
-    live = {(when, state): rule for (when, state), rule in keyed.items() if state not in mdp.terminal}
+    tables: dict[str, Any] = {"rules": {}, "by_stage": {}, "by_history": {}, "by_memory": {}}
+    for (table, *place), rule in keyed.items():
+        if place[-1] not in mdp.terminal:
+            tables[table][place[0] if table == "rules" else tuple(place)] = rule
     try:
-        return Policy(
-            {state: rule for (when, state), rule in live.items() if when is None},
-            by_stage={key: rule for key, rule in live.items() if isinstance(key[0], int)},
-            by_history={key: rule for key, rule in live.items() if isinstance(key[0], tuple)},
-        )
+        policy = Policy(**tables)
     except InputError as error:
         raise InputError(f"Policy {name!r}: {error}") from None
+    policy._memory_as_text = True
+    return policy
+
+
+def _with_monitor(
+    mdp: MDP, content: schema.InstanceFile, policies: dict[str, Policy], features: Reward | None, cycles: str
+) -> Instance:
+    given = content.preferences
+    for key in ("trajectories", "outcomes", "scores", "reward", "discount", "listed"):
+        if getattr(given, key) is not None:
+            raise InputError(f"The preferences have {key!r} beside goals, automata or totals. Give one of the two.")
+    monitor, order = read_monitor(
+        mdp, content, lambda names: _order(given, names, cycles), lambda rows, where: _reward(mdp, rows, None, where)
+    )
+    instance = tracking(mdp, monitor, order, policies, features)
+    instance._described = as_written(content.model_dump(include={"labels", "preferences"}, exclude_defaults=True))
+    return instance
 
 
 def _with_preferences(mdp: MDP, given: schema.Preferences, extras: dict[str, Any], cycles: str) -> Instance:
@@ -132,25 +174,32 @@ def _with_preferences(mdp: MDP, given: schema.Preferences, extras: dict[str, Any
     if given.reward is not None:
         if named is not None or compared or given.scores is not None:
             raise InputError("The preferences have 'reward' beside other keys. Give the reward alone, or leave it out.")
-        return Instance.from_reward(mdp, _reward(mdp, given.reward, given.discount, "preferences > reward"), **extras)
+        reward = _reward(mdp, given.reward, given.discount, "preferences > reward")
+        return Instance.from_reward(mdp, reward, listed=given.listed, **extras)
+    if given.listed is not None:
+        raise InputError("The preferences have 'listed' but no 'reward'. Remove it.")
     if given.discount is not None:
         raise InputError("The preferences have a 'discount' but no 'reward'. To fit with a discount, use --discount.")
     if not named:
-        raise InputError("The preferences name nothing. Give 'trajectories', 'outcomes' or 'reward'.")
+        raise InputError("The preferences name nothing. Give 'trajectories', 'outcomes', 'reward' or 'goals'.")
     about: dict[str, Any] = {"trajectories": given.trajectories, "outcomes": given.outcomes, **extras}
     if given.scores is not None:
         if compared:
             raise InputError("The preferences have both 'scores' and comparisons. Give one of the two.")
         return Instance.from_utility(mdp, given.scores, **about)
+    return Instance(mdp, _order(given, list(named), cycles), **about)
+
+
+def _order(given: schema.Preferences, items: list[str], cycles: str) -> Preorder:
+    named = dict.fromkeys(items)
     for key, pairs in (("better", given.better), ("tied", given.tied), ("incomparable", given.incomparable)):
         for number, pair in enumerate(pairs, 1):
             for name in pair:
                 if name not in named:
                     require_known(name, named, "item", f"At preferences > {key} > entry {number}")
-    order = Preorder.from_pairs(
+    return Preorder.from_pairs(
         given.better, ties=given.tied, incomparable=given.incomparable, items=named, cycles=cycles
     )
-    return Instance(mdp, order, **about)
 
 
 def _features(mdp: MDP, given: schema.Features) -> Reward:

@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, StrictInt, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, StrictBool, StrictInt, WithJsonSchema
 
 from prefopt.mdp.probability import NUMBER_PATTERN, as_number
 
@@ -61,8 +61,48 @@ class Reward(_Strict):
     value: Vector
 
 
+class Move(_Strict):
+    """A step that changes the memory. A key that is left out matches anything, and `label` is of the next state."""
+
+    memory: Name | None = None
+    state: Name | None = None
+    action: Name | None = None
+    next: Name | None = None
+    label: str | None = None
+    to: Name
+
+
+class Ending(_Strict):
+    """What an episode that ends with this memory in this state is worth. A key that is left out matches anything."""
+
+    memory: Name | None = None
+    state: Name | None = None
+    scores: Vector | None = None
+    outcome: Name | None = None
+
+
+class Automaton(_Strict):
+    """In each list, the first row that matches wins. A step that matches no move keeps the memory."""
+
+    start: Name
+    outcomes: list[Name] = []
+    moves: list[Move]
+    endings: list[Ending]
+
+
+class Total(_Strict):
+    """The sum of `steps`, or the number of steps into a state with `label`, or else the number of all steps."""
+
+    label: str | None = None
+    steps: list[Reward] | None = None
+    cap: Exact | None = None
+    minimize: StrictBool = False
+
+
 class Preferences(_Strict):
-    """Either `trajectories` or `outcomes`, ordered by `better` and `tied` or by `scores`; or `reward` alone."""
+    """Either `trajectories` or `outcomes`, ordered by `better` and `tied` or by `scores`; or `reward` alone; or any of
+    `goals`, `automata` and `totals`.
+    """
 
     trajectories: dict[str, list[list[Name]]] | None = None
     outcomes: dict[str, list[Name]] | None = None
@@ -72,6 +112,10 @@ class Preferences(_Strict):
     reward: list[Reward] | None = None
     incomparable: list[Pair] = []
     discount: Exact | None = None
+    listed: StrictBool | None = None
+    goals: dict[str, str] = {}
+    automata: dict[str, Automaton] = {}
+    totals: dict[str, Total] = {}
 
 
 class Features(_Strict):
@@ -83,10 +127,11 @@ class Features(_Strict):
 
 
 class Rule(_Strict):
-    """What a policy does in a state. A row with a history wins over one with a stage, which wins over one without."""
+    """What a policy does in a state. A history wins over a memory, that over a stage alone, and that over none."""
 
     stage: Stage | None = None
     history: list[Pair] | None = None
+    memory: Name | None = None
     state: Name
     actions: dict[str, Exact]
 
@@ -99,6 +144,7 @@ class InstanceFile(_Strict):
     version: Literal[1, 2]
     description: str | None = None
     mdp: Dynamics
+    labels: dict[str, list[Name]] = {}
     preferences: Preferences
     features: Features | None = None
     policies: dict[str, list[Rule]] = {}
@@ -111,6 +157,10 @@ def needs_version_2(document: dict[str, Any]) -> list[str]:
     terminal = set(map(str, mdp.get("terminal", ())))
     used = {
         "'features'": document.get("features"),
+        "'labels'": document.get("labels"),
+        **{f"'{key}'": preferences.get(key) for key in ("goals", "automata", "totals")},
+        "'listed'": preferences.get("listed") is not None,
+        "a rule with 'memory'": any("memory" in row for rows in document.get("policies", {}).values() for row in rows),
         "'discount'": preferences.get("discount") is not None,
         "'incomparable'": preferences.get("incomparable"),
         "a reward with 'next'": any(row.get("next") is not None for row in preferences.get("reward") or ()),

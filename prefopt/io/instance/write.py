@@ -2,16 +2,19 @@
 
 from typing import Any
 
+from prefopt.errors import InputError
 from prefopt.files import PathLike
 from prefopt.io.documents import write_document
 from prefopt.io.instance import schema
-from prefopt.mdp.instance import Instance, require_instance, stated_order, subject_of
+from prefopt.io.instance.monitors import automaton_rows
+from prefopt.mdp.instance import Instance, is_listed_by_default, monitor_of, require_instance, stated_order, subject_of
 from prefopt.mdp.model import MDP
-from prefopt.mdp.preferences import NamedTrajectories
+from prefopt.mdp.monitors.goals import GoalMonitor
+from prefopt.mdp.preferences import NamedTrajectories, Tracked
 from prefopt.mdp.reward import Reward, listed_values
 from prefopt.mdp.rows import Rows, masses_by_text, number_in_a_file, policy_rows
 from prefopt.order.open_pairs import stated_preferences
-from prefopt.order.preorder import declared_incomparable
+from prefopt.order.preorder import Preorder, declared_incomparable
 from prefopt.records import text_rows, texts
 
 
@@ -33,17 +36,37 @@ def write_instance(instance: Instance, path: PathLike) -> None:
         ],
     }
     policies = dict(zip(texts(instance.policies), map(policy_rows, instance.policies.values()), strict=True))
-    body: dict[str, Any] = {"mdp": dynamics, "preferences": _preferences(instance)}
+    body: dict[str, Any] = {"mdp": dynamics} | (_monitored(instance) or {"preferences": _preferences(instance)})
     if instance.features is not None:
         names = {"names": list(map(str, own))} if (own := instance.features.objective_names) else {}
         body["features"] = names | {"steps": _reward_rows(mdp, instance.features)} | _discount(instance.features)
-    top = {"format": schema.FORMAT, "version": 2 if schema.needs_version_2(body) else 1}
-    write_document(top | body | {"policies": policies}, path)
+    body["policies"] = policies
+    write_document({"format": schema.FORMAT, "version": 2 if schema.needs_version_2(body) else 1} | body, path)
+
+
+def _monitored(instance: Instance) -> dict[str, Any] | None:
+    """The keys that describe a monitor. One that is made of functions is written out as an automaton."""
+    monitor = monitor_of(instance)
+    for name, policy in instance.policies.items():
+        if policy.by_memory and policy._monitor != monitor:
+            raise InputError(f"The policy {name!r} has the memory of another monitor. Save it with that instance.")
+    if monitor is None or instance._reward is not None or instance._described is not None:
+        return instance._described
+    if isinstance(monitor, GoalMonitor):
+        labels = {name: texts(dict.fromkeys(states)) for name, states in monitor.labels.items()}
+        ranking = {} if monitor.ranking is None else _comparisons(monitor.ranking)
+        return {"labels": labels, "preferences": {"goals": monitor.goals} | ranking}
+    subject = subject_of(instance)
+    assert isinstance(subject, Tracked)
+    compared = {} if subject.given_order is None else _comparisons(subject.given_order)
+    return {"preferences": {"automata": {"monitor": automaton_rows(subject)}} | compared}
 
 
 def _preferences(instance: Instance) -> dict[str, Any]:
     if (reward := instance._reward) is not None:
-        return {"reward": _reward_rows(instance.mdp, reward)} | _discount(reward)
+        listed = monitor_of(instance) is None
+        unusual = {} if listed == is_listed_by_default(instance.mdp, reward) else {"listed": listed}
+        return {"reward": _reward_rows(instance.mdp, reward)} | _discount(reward) | unusual
     subject, order = subject_of(instance), stated_order(instance)
     texts(order.items)
     named: dict[str, Any]
@@ -56,6 +79,10 @@ def _preferences(instance: Instance) -> dict[str, Any]:
     if (utility := instance.utility) is not None:
         vectors = zip(utility.index, utility.to_numpy(dtype=object), strict=True)
         return named | {"scores": {str(name): list(map(number_in_a_file, vector)) for name, vector in vectors}}
+    return named | _comparisons(order)
+
+
+def _comparisons(order: Preorder) -> dict[str, Any]:
     ties = [[str(first), str(other)] for first, *others in order.classes for other in others]
     stated = stated_preferences(order)
     # The pairs are kept as they were stated, since a fit reports the share of those that it keeps.
@@ -63,7 +90,7 @@ def _preferences(instance: Instance) -> dict[str, Any]:
         order.covers if stated is None else [(order.items[one], order.items[other]) for one, other in stated.tolist()]
     )
     apart = {"incomparable": text_rows(declared)} if (declared := declared_incomparable(order)) else {}
-    return named | {"better": text_rows(better), "tied": ties} | apart
+    return {"better": text_rows(better), "tied": ties} | apart
 
 
 def _reward_rows(mdp: MDP, reward: Reward) -> Rows:

@@ -4,10 +4,11 @@ from typing import Annotated
 
 from pydantic import Strict
 
-from prefopt.questions.saved import Count, Exact, Item, Outcome, SavedRecord, StatusText, StoppedText
+from prefopt.questions.saved import Compared, Count, Exact, Item, Outcome, SavedRecord, StatusText, StoppedText
 
 # A mass that moves from the first outcome to the second.
 Move = Annotated[tuple[Outcome, Outcome, Exact], Strict(False)]
+_ComparedMove = Annotated[tuple[Compared, Compared, Exact], Strict(False)]
 
 
 class SavedMasses(SavedRecord):
@@ -18,8 +19,8 @@ class SavedMasses(SavedRecord):
 
 class SavedCertificate(SavedRecord):
     deficit: Exact
-    transport: list[Move]
-    utility: dict[Outcome, Exact] | None
+    transport: list[_ComparedMove]
+    utility: dict[Compared, Exact] | None
 
 
 class SavedPair(SavedRecord):
@@ -28,7 +29,7 @@ class SavedPair(SavedRecord):
     weak: bool
     strict: bool
     deficit: float
-    upset: list[Outcome]
+    upset: list[Compared]
     exact: SavedCertificate
 
 

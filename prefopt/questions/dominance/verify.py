@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from prefopt.dominance.check import is_upset, transport_bound
-from prefopt.mdp.instance import unnamed_mass, whole_order
+from prefopt.mdp.instance import compared_order, unnamed_mass
 from prefopt.mdp.probability import TOLERANCE, Distribution, Number, is_exact
 from prefopt.order.preorder import Preorder, item_positions, quotient_of
 from prefopt.order.utilities import is_strictly_monotone
@@ -24,10 +24,12 @@ def verify(audit: Audit, job: Rereading, saved: Saved) -> None:
     given: Any = job.lotteries
     if isinstance(given, dict):
         given = SavedMasses.read({"masses": given}, job).masses
-    order, lotteries, masses = job.order, lotteries_of(job, given), {}
-    if not lotteries:
-        order = whole_order(job.instance)
+    lotteries, masses = lotteries_of(job, given), {}
+    if lotteries:
+        order = job.order
+    else:
         lotteries = {name: job.instance.distribution(name) for name in job.instance.policies}
+        order = compared_order(job.instance, lotteries.values())
         masses = {str(name): float(unnamed_mass(job.instance, lottery)) for name, lottery in lotteries.items()}
     lotteries = {str(name): lottery for name, lottery in lotteries.items()}
     same_members("names", saved.names, lotteries.keys())

@@ -13,6 +13,7 @@ class SavedRule(SavedRecord):
 
     stage: Annotated[int, Field(ge=1)] | None = None
     history: list[Annotated[tuple[State, Action], Strict(False)]] | None = None
+    memory: str | None = None
     state: State
     actions: dict[Action, Exact]
 

@@ -4,7 +4,7 @@ from fractions import Fraction
 from typing import Any
 
 from prefopt.io.instance.read import policy_from_rows
-from prefopt.mdp.instance import Instance, unnamed_mass, whole_order
+from prefopt.mdp.instance import Instance, policy_of, unnamed_mass, whole_order
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import TOLERANCE, Distribution, is_exact
 from prefopt.optimality.check import regret
@@ -112,4 +112,4 @@ def _require_best(instance: Instance, lottery: Distribution, utility: Distributi
 
 
 def _policy(instance: Instance, rows: Any) -> Policy:
-    return policy_from_rows("in the result", rows, instance.mdp)
+    return policy_of(instance, policy_from_rows("in the result", rows, instance.mdp))

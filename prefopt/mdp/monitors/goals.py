@@ -1,0 +1,105 @@
+"""The monitor of temporal goals, whose outcome is the set of goals that an episode meets."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+from prefopt.errors import InputError
+from prefopt.mdp.dynamics import Dynamics
+from prefopt.mdp.monitors.monitor import Monitor
+from prefopt.mdp.probability import as_mapping, require_known
+from prefopt.order.preorder import Preorder, Relation, require_order
+
+Labels = dict[str, tuple[Hashable, ...]]
+
+
+class GoalMonitor(Monitor):
+    """The trace is the labels of every state entered, the first and the last included.
+
+    One set of goals is at least as good as another if each goal of the other is matched by one at least as good. So a
+    set scores 1 for each goal that it meets or betters, and the scores are compared by Pareto dominance.
+    """
+
+    about = "the goals that they meet"
+
+    def __init__(self, mdp: Dynamics, goals: Any, labels: Labels, ranking: Preorder | None) -> None:
+        from prefopt.mdp.monitors.formulas import parse
+        from prefopt.mdp.monitors.progression import Progression
+
+        self.goals = dict(as_mapping(goals, "goals", "{name: formula}"))
+        if not self.goals or not all(isinstance(name, str) for name in self.goals):
+            raise InputError("Give at least one goal, each named by text, as in {'escape': 'F(key & F door)'}.")
+        self.labels, self.ranking = labels, ranking
+        self._automata = [
+            Progression(parse(text, labels, f"The goal {name!r}"), name) for name, text in self.goals.items()
+        ]
+        self._letters = letters_of(mdp, labels)
+        self._at_least = _at_least(list(self.goals), ranking)
+        self._steps: dict[tuple[Any, frozenset[str]], tuple[str, ...]] = {}
+        self._scores: dict[Hashable, tuple[int, ...]] = {}
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, GoalMonitor):
+            return False
+        return list(self.goals.values()) == list(other.goals.values()) and self.labels == other.labels
+
+    __hash__ = object.__hash__
+
+    def begin(self, state: Any) -> Any:
+        return tuple(automaton.begin(self._letters[state]) for automaton in self._automata)
+
+    def step(self, stage: int, memory: Any, state: Any, action: Any, following: Any) -> Any:
+        key = memory, (letter := self._letters[following])
+        if key not in self._steps:
+            self._steps[key] = tuple(each.step(own, letter) for each, own in zip(self._automata, memory, strict=True))
+        return self._steps[key]
+
+    def outcome(self, memory: Any, state: Any) -> Hashable:
+        met = [name for name, each, own in zip(self.goals, self._automata, memory, strict=True) if each.accepts(own)]
+        scores = tuple(int(not good.isdisjoint(met)) for good in self._at_least)
+        if self._scores.setdefault(name := "{" + ", ".join(met) + "}", scores) != scores:
+            raise InputError(f"Two sets of goals would both be written {name}. Take the commas out of their names.")
+        return name
+
+    def scores(self, outcome: Any) -> tuple[Any, ...]:
+        return self._scores[outcome]
+
+    def text(self, memory: Any) -> str:
+        return "; ".join(memory)
+
+
+def checked_labels(mdp: Dynamics, labels: Any) -> Labels:
+    """Each label's states, from a list of them or from a test of a state."""
+    checked = {}
+    for name, states in as_mapping(labels, "labels", "{label: states}").items():
+        if callable(states):
+            states = filter(states, mdp.states)
+        if not isinstance(name, str) or isinstance(states, str) or not isinstance(states, Iterable):
+            raise InputError(f"The label {name!r} is {states!r}. Name it by text, and give a list of states.")
+        checked[name] = tuple(states)
+        for state in checked[name]:
+            require_known(state, mdp.state_index, "state", f"The label {name!r}")
+    return checked
+
+
+def letters_of(mdp: Dynamics, labels: Labels) -> Mapping[Hashable, frozenset[str]]:
+    """Each state's labels."""
+    found: dict[Hashable, set[str]] = {state: set() for state in mdp.states}
+    for name, states in labels.items():
+        for state in states:
+            found[state].add(name)
+    return {state: frozenset(names) for state, names in found.items()}
+
+
+def _at_least(goals: list[str], ranking: Preorder | None) -> list[set[str]]:
+    """For each goal, those that are at least as good. A goal that the ranking leaves out is beside all the others."""
+    if ranking is None:
+        return [{goal} for goal in goals]
+    require_order(ranking)
+    for item in ranking.items:
+        require_known(item, dict.fromkeys(goals), "goal", "In the order")
+    ranked = [goal for goal in goals if goal in ranking.items]
+    good = (Relation.BETTER, Relation.TIED)
+    return [
+        {goal, *(other for other in ranked if goal in ranked and ranking.compare(other, goal) in good)}
+        for goal in goals
+    ]

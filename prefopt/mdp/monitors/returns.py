@@ -1,0 +1,49 @@
+"""The monitor of a reward, whose memory is the return so far."""
+
+import dataclasses
+import operator
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from prefopt.mdp.dynamics import Dynamics
+from prefopt.mdp.monitors.monitor import Monitor, named_by_scores, simplest
+from prefopt.mdp.probability import to_fraction
+from prefopt.mdp.reward import Reward
+
+
+class ReturnMonitor(Monitor):
+    """Returns are summed exactly, so the same rewards in another sequence give one memory."""
+
+    about = "the returns of a reward"
+
+    def __init__(self, mdp: Dynamics, reward: Reward) -> None:
+        self.reward = dataclasses.replace(reward, names=(mdp.states, mdp.actions))
+        self.by_stage = not reward.stationary or reward.discount != 1
+        self._gains: dict[tuple[Any, ...], tuple[Any, ...] | None] = {}
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, ReturnMonitor):
+            return False
+        parts = ((each.table, each.targets, each.discount) for each in (self.reward, other.reward))
+        return all(map(np.array_equal, *parts)) and self.reward.names == other.reward.names
+
+    __hash__ = object.__hash__
+
+    def begin(self, state: Any) -> Any:
+        return (0,) * self.reward.objectives
+
+    def step(self, stage: int, memory: Any, state: Any, action: Any, following: Any) -> Any:
+        key = (stage if self.by_stage else 1), state, action, following
+        if key not in self._gains:
+            factor = to_fraction(self.reward.discount) ** (key[0] - 1)
+            values = np.ravel(self.reward(state, action, following, stage=key[0])).tolist()
+            self._gains[key] = tuple(simplest(to_fraction(v) * factor) for v in values) if any(values) else None
+        return memory if (gains := self._gains[key]) is None else tuple(map(operator.add, memory, gains))
+
+    def outcome(self, memory: Any, state: Any) -> Hashable:
+        return named_by_scores(list(memory), scalar=len(memory) == 1)
+
+    def text(self, memory: Any) -> str:
+        return ", ".join(map(str, memory))
