@@ -79,3 +79,10 @@ def test_an_exact_induction_is_the_same_in_small_parts(instance, monkeypatch):
     whole = instance.best_policy(utility).value
     monkeypatch.setattr("prefopt.mdp.layer._CHOICES_AT_ONCE", 3)
     assert instance.best_policy(utility).value == whole
+
+
+def test_a_large_repair_falls_back_on_one_ranking():
+    pairs = [(a, b) for a in range(80) for b in range(80) if a != b]
+    with long_over():
+        result = prefopt.repair_order(pairs)
+    assert result.stopped == "time_limit" and result.order.is_total and result.upper == len(pairs) // 2

@@ -3,6 +3,7 @@
 import numpy as np
 
 from prefopt.backends.run import Run
+from prefopt.checkpoints import paced
 from prefopt.order.poset import Bools
 from prefopt.order.quotient import positions
 from prefopt.repair.conflicts import Tangle
@@ -22,7 +23,7 @@ def keep_greedily(tangle: Tangle, favoured: Bools) -> Bools:
 
     # Incomparable pairs come last, when nothing more can order them. A favoured one yields only to its peers.
     guarded = tangle.ends[favoured & (tangle.signs == "?")].T
-    for k in np.lexsort((-tangle.weights, ~favoured, tangle.signs == "?")).tolist():
+    for k in paced(np.lexsort((-tangle.weights, ~favoured, tangle.signs == "?")).tolist(), 100):
         (first, second), sign = ends[k], signs[k]
         ahead, behind = at_least[first, second], at_least[second, first]
         kept[k] = not behind if sign == ">" else ahead == behind if sign == "=" else not (ahead or behind)

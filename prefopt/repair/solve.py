@@ -1,5 +1,6 @@
 """The entry points for repair."""
 
+import contextlib
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from prefopt import limits
-from prefopt.backends.run import Run
+from prefopt.backends.run import Expired, Run
 from prefopt.order.pairs import adjacency
 from prefopt.order.poset import Bools, Ints
 from prefopt.order.preorder import Item, Pairs, numbered_comparisons, numbered_order
@@ -17,6 +18,8 @@ from prefopt.repair.result import RepairResult
 
 if TYPE_CHECKING:
     from prefopt.repair.model import RepairModel
+
+_QUICK_COMPARISONS = 5000
 
 
 def repair_order(
@@ -98,7 +101,11 @@ def least_removal(size: int, ends: Ints, signs: np.ndarray, weights: Ints, run: 
         len(items), local[first], signs[involved][first], np.bincount(copy_of, weights[involved]).astype(int)
     )
 
-    kept, lower = keep_greedily(tangle, agreeing_with_a_ranking(tangle, run)), 0
+    kept, lower = agreeing_with_a_ranking(tangle, run), 0
+    # What fits one ranking is consistent already, so a large repair can do without the rest.
+    patience = run.overtime() if len(tangle.signs) > _QUICK_COMPARISONS else contextlib.nullcontext()
+    with contextlib.suppress(Expired), patience:
+        kept = keep_greedily(tangle, kept)
     if not kept.all() and not run.expired:
         from prefopt.repair.milp import tighten
 

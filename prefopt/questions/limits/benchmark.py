@@ -5,6 +5,7 @@ time includes whatever an order or an MDP builds on first use, and loading the s
 """
 
 import math
+import time
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -21,19 +22,24 @@ _PATIENCE_SECONDS = 60
 
 
 def run(trial: Trial) -> Row:
-    """`overrun` is the seconds past the limit. A refusal is timed like an answer, and gives the note."""
+    """`overrun` is the seconds past the limit. A refusal is timed like an answer, and gives the note.
+
+    Where `cpu_seconds` is far below `seconds`, the run was waiting for a busy machine.
+    """
     name, _, method = trial.task.method.partition("/")
     function = getattr(prefopt, name)
     keywords = {key: value for key, value in trial.allowance.items() if key in open_parameters(function)}
     if method:
         keywords["method"] = method
     arguments = _ARGUMENTS[name](trial, np.random.default_rng(trial.task.seed))
+    began = time.process_time()
     with trial.timed(_PATIENCE_SECONDS), warnings.catch_warnings(action="ignore", category=prefopt.PrefoptWarning):
         try:
             facts = _facts(function(*arguments, **keywords))
         except prefopt.LimitError as error:
             facts = {"status": "refused", "stopped": None, "note": str(error)}
-    return facts | {"overrun": max(0.0, trial.timing["seconds"] - (trial.task.time_limit or math.inf))}
+    overrun = max(0.0, trial.timing["seconds"] - (trial.task.time_limit or math.inf))
+    return facts | {"overrun": overrun, "cpu_seconds": time.process_time() - began}
 
 
 def _facts(result: Any) -> Row:
