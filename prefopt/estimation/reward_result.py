@@ -142,7 +142,7 @@ class EstimatedReward(Result):
 
     def _payment(self) -> Payment:
         if (table := self._table()) is not None:
-            return lambda stage, *step: table(*step, stage=stage)
+            return table._payment()
         assert self.weights is not None
         return weighted_features(self._fit.log.form.features, self.names, self.weights)
 

@@ -24,7 +24,7 @@ class Dynamics:
 
     # Whether a trajectory that the horizon ends includes the state in which it is left. See `with_last_state`.
     _keeps_last_state = False
-    # The environment's reward array, if averaging it over next states lost something. `from_gymnasium` sets it.
+    # The environment's reward array, if averaging it over next states lost something. `environment_of` sets it.
     _averaged_reward: Any = None
 
     def __init__(
@@ -94,7 +94,7 @@ SomeDynamics = TypeVar("SomeDynamics", bound=Dynamics)
 
 def require_mdp(mdp: SomeDynamics) -> SomeDynamics:
     if not isinstance(mdp, Dynamics):
-        raise InputError(f"Expected an MDP, not a {type(mdp).__name__}. From from_gymnasium's answer, take .mdp.")
+        raise InputError(f"Expected an MDP, not a {type(mdp).__name__}. From an environment, take its .mdp.")
     return mdp
 
 

@@ -1,51 +1,22 @@
-"""Gymnasium's tabular environments as MDPs."""
+"""Gymnasium's finite environments as MDPs: from their transition table, or by exploring them."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from prefopt.errors import InputError, PrefoptWarning
+from prefopt.errors import InputError
+from prefopt.mdp.environment import Environment, Gains, environment_of
+from prefopt.mdp.gym_replay import explored
 from prefopt.mdp.model import MDP
 from prefopt.mdp.probability import Number, exactly, require_total
-from prefopt.mdp.reward import Reward
 
 # Wrappers that take part in `step` or `reset`, but only watch.
 _WATCHERS = {"OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "Autoreset"}
 _WATCHERS |= {"RenderCollection", "RecordVideo", "HumanRendering", "AddRenderObservation"}
 _FLOAT32_ROUNDING = 1e-6
-# For each (state, action, next state), the chance of each reward.
-Gains = dict[tuple[Any, Any, Any], dict[float, float]]
-
-
-class _Pair(NamedTuple):
-    mdp: MDP
-    reward: np.ndarray
-
-
-class Environment(_Pair):
-    """An environment's dynamics and its reward. It unpacks as (mdp, reward).
-
-    `reward` is an array (S, A), averaged over next states. That is right for planning, and `transition_reward` is right
-    for single episodes too.
-    """
-
-    _gains: Gains
-
-    @cached_property
-    def transition_reward(self) -> Reward:
-        if uncertain := [move for move, gains in self._gains.items() if len(gains) > 1]:
-            warnings.warn(
-                f"The move {uncertain[0]} can pay any of {sorted(self._gains[uncertain[0]])}, so transition_reward "
-                "holds their mean. Expected returns are right. To compare episodes, split its next state in two.",
-                PrefoptWarning,
-                stacklevel=3,
-            )
-        return Reward.from_function(self.mdp, lambda *move: _mean(self._gains[move]))
 
 
 @dataclass
@@ -68,13 +39,18 @@ class _Wrapping:
 
 
 def from_gymnasium(env: Any, horizon: int | None = None) -> Environment:
-    """An MDP and its reward, from an environment with a transition table `P`, such as FrozenLake, CliffWalking or Taxi.
+    """An MDP and its reward, from an environment that has a transition table `P`, or is finite and deterministic.
 
     Parameters
     ----------
     env
-        The wrappers `TransformReward`, `ClipReward` and `TransformAction` are applied. Any other that may change a
-        step is refused. Wrappers of observations are passed over, so states are the unwrapped environment's integers.
+        With a table, as in FrozenLake or Taxi, the wrappers `TransformReward`, `ClipReward` and `TransformAction` are
+        applied. Any other that may change a step is refused. Wrappers of observations are passed over, so states are
+        the unwrapped environment's integers.
+
+        Without one, as in MO-Gymnasium's Deep Sea Treasure, it is reset and stepped through all its wrappers. States
+        are its observations, with arrays as tuples. It is refused if it draws random numbers, or if the same move is
+        seen to turn out in two ways. `MDP.from_step` takes those.
     horizon
         By default, the shortest of its time limits.
 
@@ -92,35 +68,50 @@ def from_gymnasium(env: Any, horizon: int | None = None) -> Environment:
     """
     core = getattr(env, "unwrapped", env)
     if not (hasattr(core, "P") and hasattr(core, "initial_state_distrib")):
-        raise InputError(f"{core} is not tabular: it has no P and initial_state_distrib. Build an MDP by hand.")
+        return explored(env, *_for_exploring(env, horizon))
     if getattr(core, "fickle_passenger", False):
         raise InputError("A fickle passenger's changes of mind are not in Taxi's table. Set fickle_passenger=False.")
     wrapping = _wrapping(env, core)
-    if horizon is None:
-        registered = getattr(getattr(env, "spec", None), "max_episode_steps", None)
-        if (horizon := min(wrapping.step_limits, default=registered)) is None:
-            raise InputError(f"{core} has no step limit of its own. Give a horizon.")
+    horizon = _horizon(env, horizon, wrapping.step_limits)
     states = _indices(core.P)
-    actions = _discrete(env.action_space) if wrapping.actions else _indices(core.P[states[0]])
+    actions = (
+        _discrete(env.action_space, "Give TransformAction a Discrete space.")
+        if wrapping.actions
+        else _indices(core.P[states[0]])
+    )
     starts = np.asarray(core.initial_state_distrib, dtype=float)
     if starts.shape != (len(states),):
         raise InputError(f"initial_state_distrib has shape {starts.shape}. Give a chance for each of P's states.")
     initial = _exact({state: mass for state, mass in zip(states, starts.tolist(), strict=True) if mass}, "At the start")
-    transitions, gains, terminal = _explore(core, wrapping, [state for state in states if state in initial], actions)
+    transitions, gains, terminal = _read_table(core, wrapping, [state for state in states if state in initial], actions)
     mdp = MDP(states, actions, horizon, initial=initial, transitions=transitions, terminal=terminal)
-    reward = np.zeros((len(states), len(actions)))
-    paid: dict[Any, set[Any]] = defaultdict(set)
-    for (state, action, _), chances in gains.items():
-        reward[mdp.state_index[state], mdp.action_index[action]] += sum(gain * p for gain, p in chances.items())
-        paid[state, action].update(chances)
-    if any(len(values) > 1 for values in paid.values()):
-        mdp._averaged_reward = reward.copy()
-    found = Environment(mdp, reward)
-    found._gains = gains
-    return found
+    return environment_of(mdp, gains)
 
 
-def _explore(core: Any, wrapping: _Wrapping, live: list[int], actions: list[int]) -> tuple[Any, Gains, list[Hashable]]:
+def _horizon(env: Any, given: int | None, step_limits: list[int]) -> int:
+    registered = getattr(getattr(env, "spec", None), "max_episode_steps", None)
+    if (horizon := min(step_limits, default=registered) if given is None else given) is None:
+        raise InputError(f"{getattr(env, 'unwrapped', env)} has no step limit of its own. Give a horizon.")
+    return horizon
+
+
+def _for_exploring(env: Any, horizon: int | None) -> tuple[list[int], int, int | None]:
+    """The actions, the horizon, and the shortest time limit among the wrappers."""
+    if not all(hasattr(env, name) for name in ("reset", "step", "action_space", "unwrapped", "spec")):
+        raise InputError(
+            f"{env!r:.60} is not tabular, since it has no P and initial_state_distrib, and is no Gymnasium "
+            "environment. Give what gymnasium.make returns, or use MDP.from_step."
+        )
+    actions = _discrete(env.action_space, "It is not tabular, and exploring needs Discrete ones. Use MDP.from_step.")
+    step_limits, layer = [], env
+    while layer is not env.unwrapped:
+        if "_max_episode_steps" in vars(layer):
+            step_limits.append(layer._max_episode_steps)
+        layer = layer.env
+    return actions, _horizon(env, horizon, step_limits), min(step_limits, default=None)
+
+
+def _read_table(core: Any, wrapping: _Wrapping, live: list[int], actions: list[int]) -> tuple[Any, Gains, list[Any]]:
     """The table has rows for terminal states, not always absorbing, so only what live states reach is believed."""
     transitions: dict[tuple[int, int], Any] = {}
     gains: Gains = {}
@@ -186,18 +177,12 @@ def _indices(table: Any) -> list[int]:
     return sorted(map(int, table)) if hasattr(table, "keys") else list(range(len(table)))
 
 
-def _discrete(space: Any) -> list[int]:
+def _discrete(space: Any, remedy: str) -> list[int]:
     if not hasattr(space, "start") or np.ndim(space.start):
-        raise InputError(f"The actions are {space}. Give TransformAction a Discrete space.")
+        raise InputError(f"The actions are {space}. {remedy}")
     return list(range(int(space.start), int(space.start + space.n)))
 
 
 def _exact(masses: dict[Any, Any], place: str) -> dict[Hashable, Any]:
     require_total(float(sum(masses.values())), place, _FLOAT32_ROUNDING)
     return exactly(masses)
-
-
-def _mean(chances: dict[float, float]) -> float:
-    return (
-        next(iter(chances)) if len(chances) == 1 else float(np.average(list(chances), weights=list(chances.values())))
-    )

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from prefopt.errors import InputError
+from prefopt.mdp.environment import state_of
 from prefopt.mdp.probability import as_vector, rectangular
-from prefopt.mdp.reward import Payment, Reward
+from prefopt.mdp.reward import Payment, Reward, TablePayment
 
 
 def with_reward(env: Any, reward: Any, *, weights: Any = None) -> Any:
@@ -15,7 +16,8 @@ def with_reward(env: Any, reward: Any, *, weights: Any = None) -> Any:
     Parameters
     ----------
     env
-        A Gymnasium environment whose observations and actions are those that the reward was learned on.
+        A Gymnasium environment whose observations and actions are those that the reward was learned on. A reward on the
+        states that `from_gymnasium` found by exploring it will do too. A function gets the observations as they are.
     reward
         What `estimate_reward`, `fit_reward` or `markov_dimension` returned, a `Reward`, an array (S, A), (H, S, A) or
         (H, S, A, m), or a function of (state, action, next_state). A stationary reward is paid before discounting, so
@@ -45,16 +47,19 @@ def with_reward(env: Any, reward: Any, *, weights: Any = None) -> Any:
     pay = _payment(reward, env)
     mix = np.ones(1) if weights is None else np.array(as_vector(weights, "weights"), dtype=float)
 
+    def state(observation: Any, ended: bool = False) -> Any:
+        return state_of(observation, pay.states, ended) if isinstance(pay, TablePayment) else _own_copy(observation)
+
     class LearnedReward(gym.Wrapper):
         def reset(self, **options: Any) -> Any:
             observation, info = self.env.reset(**options)
-            self._stage, self._state = 1, _as_state(observation)
+            self._stage, self._state = 1, state(observation)
             return observation, info
 
         def step(self, action: Any) -> Any:
             observation, original, terminated, truncated, info = self.env.step(action)
-            following = _as_state(observation)
-            values = np.ravel(pay(self._stage, self._state, _as_state(action), following)).astype(float)
+            following = state(observation, terminated)
+            values = np.ravel(pay(self._stage, self._state, _own_copy(action), following)).astype(float)
             if len(values) != len(mix):
                 raise InputError(f"The reward has {len(values)} objectives. Give weights=, with one for each.")
             self._stage, self._state = self._stage + 1, following
@@ -66,19 +71,20 @@ def with_reward(env: Any, reward: Any, *, weights: Any = None) -> Any:
 def _payment(reward: Any, env: Any) -> Payment:
     if hasattr(reward, "_payment"):
         return reward._payment()
-    if isinstance(reward, Reward):
-        return lambda stage, *step: reward(*step, stage=stage)
     if callable(reward):
         return lambda _, *step: reward(*step)
     spaces = env.observation_space, env.action_space
     if not all(hasattr(space, "start") and not np.ndim(space.start) for space in spaces):
-        raise InputError("A reward array needs Discrete observations and actions. Learn from features instead.")
+        raise InputError(
+            "A reward array needs Discrete observations and actions. Give a Reward, such as an environment's "
+            "transition_reward, or learn from features."
+        )
     states, actions = (tuple(range(int(space.start), int(space.start + space.n))) for space in spaces)
     table = Reward.of(reward, (len(np.atleast_1d(rectangular(reward, "The reward"))), len(states), len(actions)))
     return _payment(Reward(table.table, table.horizon, table.stationary, names=(states, actions)), env)
 
 
-def _as_state(value: Any) -> Any:
+def _own_copy(value: Any) -> Any:
     """Agents give an action as an array of no dimensions, and some environments reuse their observation's array."""
     if isinstance(value, np.ndarray | np.generic):
         return value.copy() if value.ndim else value.item()

@@ -1,6 +1,6 @@
 """The finite-horizon MDP without rewards."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from fractions import Fraction
 from typing import Any
 
@@ -10,6 +10,7 @@ from prefopt.errors import InputError, counted
 from prefopt.mdp import walks
 from prefopt.mdp.arrays import nonzero_transitions
 from prefopt.mdp.dynamics import Dynamics
+from prefopt.mdp.environment import Environment, explore
 from prefopt.mdp.planning import Plan, best_plan
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import Distribution, Number, as_discount, is_exact, rectangular
@@ -52,6 +53,42 @@ class MDP(Dynamics):
             moves[leading + staged, *others][following] = chance
         first = dict(enumerate(start.tolist()))
         return cls(first, range(shape[-2]), horizon, initial=first, transitions=moves, terminal=terminal)
+
+    @classmethod
+    def from_step(
+        cls, start: Any, actions: Iterable[Hashable], step: Callable[[Any, Any], Any], horizon: int
+    ) -> Environment:
+        """An MDP and its reward, found by following a step function from the start.
+
+        Parameters
+        ----------
+        start
+            A state, or a mapping from states to probabilities. A state is anything hashable.
+        actions
+            All of them can be taken in every state.
+        step
+            Takes (state, action), and gives a list of (chance, next state, reward, ended). A reward is a number, a
+            vector, or a mapping from objectives' names. It is called once for each move within the horizon.
+        horizon
+            The number of stages.
+
+        Returns
+        -------
+        Environment
+            With `mdp`, `reward` and `transition_reward`, as from `from_gymnasium`. Where some episodes end in a state
+            and others go on from it, those that end reach the terminal state `(state, "ended")` instead.
+
+        Examples
+        --------
+        >>> def step(coins, action):
+        ...     if action == "stop":
+        ...         return [(1, "home", coins, True)]
+        ...     return [("2/3", 2 * coins, 0, False), ("1/3", "broke", 0, True)]
+        >>> game = MDP.from_step(1, ["stop", "double"], step, 3)
+        >>> game.mdp.best_policy(game.transition_reward).value
+        Fraction(16, 9)
+        """
+        return explore(cls, start, actions, step, horizon)
 
     def trajectories(self) -> list[Trajectory]:
         """Every feasible trajectory, as (state, action) steps. One that ends in a terminal state has (state,) last."""

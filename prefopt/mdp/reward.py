@@ -3,7 +3,7 @@
 import functools
 import itertools
 import math
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -248,6 +248,9 @@ class Reward:
     def _positions(self) -> list[dict[Hashable, int]]:
         return [{name: position for position, name in enumerate(names)} for names in self._names]
 
+    def _payment(self) -> "TablePayment":
+        return TablePayment(self)
+
     def _on(self, mdp: Dynamics) -> "Reward":
         """The same reward on this MDP's states and actions, matched by name if it has names."""
         if self.shape == reward_shape(mdp) and (self.names is None or self.names == (mdp.states, mdp.actions)):
@@ -259,6 +262,22 @@ class Reward:
         return tabulated(
             mdp, lambda stage, *step: self(*step, stage=stage), stationary=self.stationary, discount=self.discount
         )
+
+
+@dataclass(frozen=True)
+class TablePayment:
+    """A `Payment` that looks steps up by their names. With `weights`, the table holds features to be weighted."""
+
+    table: Reward
+    weights: np.ndarray | None = None
+
+    @property
+    def states(self) -> Collection[Hashable]:
+        return self.table._positions[0]
+
+    def __call__(self, stage: int, state: Any, action: Any, next_state: Any) -> Any:
+        values = self.table(state, action, next_state, stage=stage)
+        return values if self.weights is None else np.ravel(values).astype(float) @ self.weights
 
 
 def describe_form(stationary: bool, next_state: bool, discount: Number) -> str:

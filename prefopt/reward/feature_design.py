@@ -17,7 +17,7 @@ from prefopt.mdp.dynamics import Dynamics
 from prefopt.mdp.episodes import Episodes
 from prefopt.mdp.form import TOTALS_PAY_NO_STEP, Form, weighted_features
 from prefopt.mdp.probability import to_fraction
-from prefopt.mdp.reward import Payment, Reward, reward_on, tabulated
+from prefopt.mdp.reward import Payment, Reward, TablePayment, reward_on, tabulated
 from prefopt.order.poset import Floats, Ints
 from prefopt.reward.design import LARGEST_WHOLE_ROW, Design
 
@@ -105,7 +105,7 @@ class FeatureDesign(Design):
         if self.form.has_totals:
             raise InputError(TOTALS_PAY_NO_STEP)
         if isinstance(features, Reward):
-            return lambda stage, *step: np.ravel(features(*step, stage=stage)).astype(float) @ weights
+            return TablePayment(features, weights)
         return weighted_features(features, self._names, weights)
 
     def reward_on(self, mdp: Dynamics, weights: np.ndarray) -> Reward:

@@ -75,8 +75,7 @@ class TableDesign(Design):
         return reward if self.form.next_state else reward.array.copy()
 
     def payment(self, weights: np.ndarray) -> Payment:
-        reward = self._reward(weights)
-        return lambda stage, *step: reward(*step, stage=stage)
+        return self._reward(weights)._payment()
 
     def reward_on(self, mdp: Dynamics, weights: np.ndarray) -> Reward:
         if self.axes is None and self.shape != reward_shape(mdp) and not self._numbers_fit(mdp):
