@@ -253,7 +253,9 @@ class Preorder:
         """The same items with every preference reversed. Pairs that were never asked stay so."""
         last = self._poset.size - 1
         apart = None if self._apart is None else last - self._apart
-        return Preorder(self._items, operations.dual(self._quotient), apart, last - self._undecided)
+        dual = Preorder(self._items, operations.dual(self._quotient), apart, last - self._undecided)
+        dual._stated_pairs = None if self._stated_pairs is None else self._stated_pairs[:, ::-1]
+        return dual
 
     def product(self, other: "Preorder") -> "Preorder":
         """The order on pairs (a, b) in which one is at least as good as another if it is so in both places.

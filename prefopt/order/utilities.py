@@ -13,6 +13,7 @@ import pandas as pd
 from prefopt import limits
 from prefopt.errors import InputError, PrefoptWarning, listing
 from prefopt.order.extensions import numbered_extensions, numbered_rankings
+from prefopt.order.open_pairs import assuming
 from prefopt.order.pairs import adjacency
 from prefopt.order.pareto import score_frame, score_ranks
 from prefopt.order.poset import Bools, Ints, Poset, submatrix
@@ -44,7 +45,7 @@ class UtilityCheck:
 
     @property
     def compatible(self) -> bool:
-        """Whether the utility's Pareto order is exactly the order."""
+        """Whether the utility's Pareto order is exactly the order, apart from any free open pairs."""
         return self.count == 0
 
     def to_dict(self) -> Record:
@@ -56,7 +57,9 @@ class UtilityCheck:
         return self.compatible
 
 
-def check_utility(order: Preorder, utility: Any = None, *, realizer: Any = None, most: int = 100) -> UtilityCheck:
+def check_utility(
+    order: Preorder, utility: Any = None, *, realizer: Any = None, unknown: str = "incomparable", most: int = 100
+) -> UtilityCheck:
     """Hold a utility or a realizer against an order, comparing values exactly.
 
     Parameters
@@ -66,6 +69,8 @@ def check_utility(order: Preorder, utility: Any = None, *, realizer: Any = None,
         By item, or in the order of `order.items`. Lists of items, each best first, are taken for a realizer.
     realizer : lists of items, optional
         In place of `utility`. It is needed only for n lists of n items that are numbers, which could be either.
+    unknown : str
+        "free" lets the utility order the pairs that are undecided or were never asked.
     most : int
         How many of the wrong pairs to name.
 
@@ -84,6 +89,7 @@ def check_utility(order: Preorder, utility: Any = None, *, realizer: Any = None,
     """
     if (utility is None) == (realizer is None):
         raise InputError("Give either a utility or a realizer.")
+    order = assuming(order, unknown)
     if isinstance(utility, Iterator):
         utility = list(utility)
     if realizer is None and _lists_items(order, utility):

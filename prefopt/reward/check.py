@@ -16,6 +16,8 @@ _QUADRATIC_ITEMS = 3000
 _ROWS_AT_ONCE = 1000
 # What a check in floating point lets pass, as a share of a column's or the returns' range.
 TOLERANCE = 1e-9
+# However small a witness's rows are beside the range, this share of it may be left by the rounding of its weights.
+_FINEST_TOLERANCE = 1e-13
 
 
 def return_ranks(returns: np.ndarray, tolerance: float | np.ndarray) -> Ints:
@@ -139,7 +141,10 @@ def cancels_in_floats(design: Design, pairs: Ints, signs: Sequence[str], weights
     if not total or max(weights) > total * 10**5:
         return False
     shares = np.array([weight / total for weight in weights])
-    left = shares @ (design.matrix[pairs[:, 0]] - design.matrix[pairs[:, 1]])
+    firsts, seconds = design.matrix[pairs[:, 0]], design.matrix[pairs[:, 1]]
     low, high = design.column_range
     rounding = 4 * np.finfo(float).eps * shares.sum() * np.maximum(-low, high)
-    return bool((abs(left) <= TOLERANCE * (high - low) + rounding).all())
+    # One outlier widens the range, and must not make all the other rows look alike.
+    own_size = shares @ (abs(firsts) + abs(seconds))
+    allowed = np.clip(TOLERANCE * own_size, _FINEST_TOLERANCE * (high - low), TOLERANCE * (high - low))
+    return bool((abs(shares @ (firsts - seconds)) <= allowed + rounding).all())

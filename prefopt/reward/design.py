@@ -23,6 +23,8 @@ from prefopt.order.poset import Floats, Ints
 # A matrix whose rows, as whole numbers, add up to no more than this leaves floats enough digits for exact returns.
 LARGEST_WHOLE_ROW = 2**20
 _FINGERPRINT_BITS = 40
+# A column is faint if it is shorter than this share of the longest.
+_FAINT = 1e-3
 
 
 class Design(ABC):
@@ -146,7 +148,14 @@ class Design(ABC):
     def _scatter(self, means: Floats, run: Run) -> tuple[np.ndarray, Floats, float]:
         """The Gram matrix of the centred columns, each times a factor; the factors; and the size of its terms."""
         gram = self.gram(run)
-        return gram - np.outer(self.matrix.shape[0] * means, means), np.ones(len(means)), gram.max(initial=1)
+        scatter, per_unit = gram - np.outer(self.matrix.shape[0] * means, means), np.ones(len(means))
+        if self.form.discount != 1:
+            # An entry that is only visited late has a column so faint that it would pass for rounding.
+            lengths = np.sqrt(gram.diagonal())
+            per_unit = np.maximum(1, _FAINT * lengths.max(initial=0) / np.where(lengths > 0, lengths, np.inf))
+            scatter *= per_unit
+            scatter *= per_unit[:, None]
+        return scatter, per_unit, gram.max(initial=1)
 
     def returns(self, coefficients: np.ndarray) -> np.ndarray:
         """With the offset added."""

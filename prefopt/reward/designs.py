@@ -18,7 +18,7 @@ from prefopt.mdp.reward import Reward
 from prefopt.mdp.trajectories import Trajectories
 from prefopt.order.preorder import Preorder, require_order
 from prefopt.reward.design import Design
-from prefopt.reward.feature_design import FeatureDesign
+from prefopt.reward.feature_design import FeatureDesign, may_be_rounded
 from prefopt.reward.table_design import TableDesign
 
 
@@ -141,5 +141,5 @@ def _instance_features(instance: Instance, form: Form) -> FeatureDesign:
     totals = features.exact_returns(named_trajectories(instance, next_state=features.targets is not None))
     form = replace(form, features=features)
     design = FeatureDesign.of_totals(form, totals, features.objective_names or range(features.objectives))
-    design.rounded = any(isinstance(value, float) and value % 1 for value in features.table.flat)
+    design.rounded = may_be_rounded(features.table)
     return design

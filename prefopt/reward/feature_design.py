@@ -22,6 +22,7 @@ from prefopt.order.poset import Floats, Ints
 from prefopt.reward.design import LARGEST_WHOLE_ROW, Design
 
 _LARGEST, _SMALLEST = 1e100, 1e-100
+_TYPED_DECIMALS = 6
 
 
 class FeatureDesign(Design):
@@ -50,12 +51,11 @@ class FeatureDesign(Design):
         """From a row of finite numbers for each trajectory: floats, whole numbers or fractions."""
         totals = given.astype(float)
         if given.dtype == object:
-            rounded = any(isinstance(value, float) and value % 1 for value in given.flat)
-            denominator = None if rounded else _common_denominator(as_fractions(given))
+            has_floats = any(isinstance(value, float) and value % 1 for value in given.flat)
+            denominator = None if has_floats else _common_denominator(as_fractions(given))
         else:
-            rounded = bool((totals % 1).any())
-            denominator = None if rounded else 1
-        return cls(form, totals, names, lambda rows: as_fractions(given[rows]), denominator, rounded)
+            denominator = None if (totals % 1).any() else 1
+        return cls(form, totals, names, lambda rows: as_fractions(given[rows]), denominator, may_be_rounded(given))
 
     @classmethod
     def of_steps(cls, form: Form, episodes: Episodes) -> "FeatureDesign":
@@ -70,9 +70,9 @@ class FeatureDesign(Design):
                 total += factors @ as_fractions(by_step[episodes.codes[start : start + length]])
             return totals
 
-        rounded = bool((by_step % 1).any())
-        denominator = None if rounded else discount.denominator ** max(int(episodes.lengths.max()) - 1, 0)
-        design = cls(form, episodes.counts(form.discount) @ by_step, names, exact, denominator, rounded)
+        denominator = None if (by_step % 1).any() else discount.denominator ** max(int(episodes.lengths.max()) - 1, 0)
+        totals = episodes.counts(form.discount) @ by_step
+        design = cls(form, totals, names, exact, denominator, may_be_rounded(by_step))
         # Steps of opposite signs can cancel, which leaves a total smaller than what was rounded on the way.
         low, high = design.column_range
         longest, largest = int(episodes.lengths.max()), np.maximum(-low, high)
@@ -120,6 +120,14 @@ class FeatureDesign(Design):
         centred = (self._totals - means) * self.per_range
         scatter = product(centred.T, centred, run)
         return scatter, self.per_range, scatter.max(initial=1)
+
+
+def may_be_rounded(values: np.ndarray) -> bool:
+    """Whether some float has more decimals than a person types. The others mean exactly what they print as."""
+    if values.dtype == object:
+        values = np.array([value for value in values.flat if isinstance(value, float)])
+    floats = values[values % 1 != 0].astype(float)
+    return bool((floats.round(_TYPED_DECIMALS) != floats).any())
 
 
 def as_fractions(values: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from prefopt import (
     InputError,
     Preorder,
     Relation,
+    check_utility,
     dimension_model,
     explain_dimension,
     generators,
@@ -119,3 +120,12 @@ def test_a_result_under_the_other_assumption_is_not_explained():
     order = Preorder.from_pairs([(0, 1), (2, 3)])
     with pytest.raises(InputError, match="unknown='free'"):
         explain_dimension(order, result=order_dimension(order), unknown="free")
+
+
+def test_a_utility_is_checked_under_either_reading():
+    order = Preorder.from_pairs([("a", "b"), ("a", "c"), ("a", "d")], incomparable=[("b", "c")])
+    utility = {"a": [3, 3], "b": [2, 1], "c": [1, 2], "d": [0, 0]}
+    assert check_utility(order, utility).count == 2
+    assert check_utility(order, utility, unknown="free").compatible
+    assert [pair[:2] for pair in check_utility(order, [3, 2, 1, 0], unknown="free").wrong] == [("b", "c")]
+    assert check_utility(order, [list("abcd"), list("acbd")], unknown="free").compatible

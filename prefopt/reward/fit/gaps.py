@@ -11,6 +11,8 @@ from prefopt.order.quotient import Quotient, positions
 from prefopt.reward.design import Design
 from prefopt.reward.fit.ladder import FINEST_GAP
 
+_ROUNDING = 16 * np.finfo(float).eps
+
 
 class Near(NamedTuple):
     utility: np.ndarray
@@ -71,6 +73,8 @@ class Gaps:
         carried = np.bincount(better, multipliers, size) - np.bincount(worse, multipliers, size)
         remainder = np.bincount(self.quotient.class_of, direction) - carried
         least = self.gap * multipliers.sum() + np.minimum(remainder, 0).sum()
+        # Along a path that fills the range the multipliers cancel, and the rounding of huge ones could prove anything.
+        least -= _ROUNDING * multipliers.sum()
         length = float(direction @ direction)
         return max(float(least), 0.0) ** 2 / length if length > 1e-20 else 0.0
 

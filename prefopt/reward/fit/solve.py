@@ -1,6 +1,7 @@
 """The entry points for fitting a reward."""
 
 import warnings
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -144,6 +145,9 @@ def fit_order(
         parts.append(METHODS[method].load()(order, design, allowed, run, start))
         if not allowed.rises(parts[-1].utility):
             raise SolverError("The fitted utility fails its check. Please report this.")
+    if choice.returns is not None and min_gap is None:
+        # A reward with η = 0 is known. If the fit missed it, it lies along a direction too faint for the bound to see.
+        parts = [replace(part, lower=0.0) for part in parts]
     stopped = run.stopped(choice.complete and (all(part.certified for part in parts) or not run.expired))
     free = [allowed for allowed in choice.allowed if isinstance(allowed, Gaps)]
     name = method if method != "auto" else "interior" if free else "newton"

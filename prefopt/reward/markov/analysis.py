@@ -65,16 +65,24 @@ class Analysis:
         """All that is known after each step. Raises Undecided if floating point can show neither a yes nor a no."""
         design, quotient, run = self._design, self._quotient, self._run
         inconsistent = replace(self.nothing, consistent=False, representable=False, margin=0.0)
-        if short := witnessed(inconsistent, self._order, design, short_witness(design, quotient)):
+        short = witnessed(inconsistent, self._order, design, short_witness(design, quotient))
+        if short and short.exact:
             yield short
             return
         self._coordinates = coordinates_of(design, quotient, run)
         cone = Cone(self._coordinates, quotient.poset.covers, run)
-        scalar = cone.separate(widest=True) if len(quotient.poset.covers) else self._constant()
-        if isinstance(scalar, Conflict):
-            yield self._refuted(inconsistent, scalar)
+        try:
+            scalar = cone.separate(widest=True) if len(quotient.poset.covers) else self._constant()
+            if isinstance(scalar, Conflict):
+                yield short or self._refuted(inconsistent, scalar)
+                return
+            known = self._holding(replace(self.nothing, consistent=True, margin=scalar.margin), [scalar])
+        except Undecided:
+            # A witness that holds only to a tolerance counts once no reward has been found.
+            if not short:
+                raise
+            yield short
             return
-        known = self._holding(replace(self.nothing, consistent=True, margin=scalar.margin), [scalar])
         if quotient.poset.needs_one_objective:
             yield self._represented(replace(known, lower=1), [scalar])
             return

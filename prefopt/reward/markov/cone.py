@@ -8,7 +8,8 @@ Rows are added only when violated. Whatever the solver says is then checked, in 
 a reward by its returns, and the lack of one by weights under which the demands cancel.
 """
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,8 @@ from prefopt.reward.markov.coordinates import Coordinates
 from prefopt.reward.markov.lattice import coordinates_of
 
 _ZOOM, _MOST_ZOOM = 1e2, 1e14
+# Leads in floats that cancel to this share of the returns' span leave no room for a reward that floats could show.
+_ROUNDING = 1e-14
 _NO_DEMANDS = edge_array([])
 
 
@@ -58,7 +61,28 @@ class Cone:
         self._classes = _spread(coordinates.visits.shape[0], self._batch)
 
     def separate(self, demands: Ints = _NO_DEMANDS, *, widest: bool = False) -> Separation | Conflict:
-        """Put the first of each demand ahead too. Unless `widest`, any margin within half of the best will do."""
+        """Put the first of each demand ahead too. Unless `widest`, any margin within half of the best will do.
+
+        In floats, leads that nearly cancel may only mean a fine margin. They are a conflict if no reward is found.
+        """
+        near = None
+        with contextlib.suppress(Undecided):
+            for found in self._candidates(demands, widest):
+                if isinstance(found, Separation) or self._cancels(found):
+                    return found
+                near = found
+        if near is None:
+            raise Undecided
+        return near
+
+    def _cancels(self, conflict: Conflict) -> bool:
+        if self._coordinates.exact:
+            return True
+        weights = np.array(conflict.weights)
+        return bool(abs(weights @ self._coordinates.leads(conflict.pairs)).max(initial=0) <= _ROUNDING * weights.sum())
+
+    def _candidates(self, demands: Ints, widest: bool) -> Iterator[Separation | Conflict]:
+        """What each program shows, as rows are added and the space is magnified."""
         coordinates, zoom = self._coordinates, _ZOOM
         point = np.zeros(coordinates.rank + 2)
         while zoom <= _MOST_ZOOM:
@@ -66,19 +90,18 @@ class Cone:
             point, weights = self._solve(pairs, point if zoom > _ZOOM else np.zeros_like(point), zoom)
             x, offset, margin = coordinates.rounded(point[:-2]), point[-2], point[-1]
             if margin * zoom < 1e-7 and (conflict := self._conflict(pairs, weights, len(demands))):
-                return conflict
+                yield conflict
             returns = coordinates.returns(x)
             gaps = np.subtract(*returns[self._covers].T)
             least = min(gaps.min(initial=1), np.subtract(*returns[demands].T).min(initial=1))
             span = float(np.ptp(returns))
             achieved = least / span if span else 0.0
             if least > 0 and achieved >= margin * (1 - 1e-7 if widest else 0.5) - 1e-15:
-                return Separation(x, returns, achieved)
+                yield Separation(x, returns, achieved)
             if not self._grow(margin - gaps, abs(returns + offset - 0.5) - 0.5, 1e-9 / zoom):
                 if least > 0:
-                    return Separation(x, returns, achieved)
+                    yield Separation(x, returns, achieved)
                 zoom *= 1e4
-        raise Undecided
 
     def _solve(self, pairs: Ints, centre: np.ndarray, zoom: float) -> tuple[np.ndarray, np.ndarray]:
         """The point (x, offset, t) and each pair's dual. The solver sees the space magnified around `centre`."""
