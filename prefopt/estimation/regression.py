@@ -16,8 +16,9 @@ from prefopt.order.poset import Bools, Floats, Ints
 
 _FOLDS = 5
 # Priors to try, as the standard deviation that each gives to the log-odds of a typical comparison.
-_SPREADS = np.geomspace(0.03, 300, 13)
+_NARROWEST_SPREAD, _STEP, _STEPS = 0.03, 10 ** (1 / 3), 13
 _WIDEST_SPREAD = 1e4
+_UNEVEN, _MOST_UNEVEN = 1e3, 1e12
 
 
 class Regression:
@@ -29,7 +30,12 @@ class Regression:
         limits.ESTIMATED_WEIGHTS.require(min(rows, columns), "This log has")
         self._axes: Matrix | None = None
         self._matrix = log.matrix
-        if rows < columns:
+        if rows < columns and isinstance(log.matrix, np.ndarray) and self._unevenness > _UNEVEN:
+            # Inner products square the features' scales, which would leave the small ones to rounding.
+            left, lengths, right = np.linalg.svd(log.matrix, full_matrices=False)
+            kept = lengths > _floor(lengths)
+            self._matrix, self._axes = (left * lengths)[:, kept], right[kept].T
+        elif rows < columns:
             inner = log.matrix @ log.matrix.T
             spread, left = _significant(*eigh(inner if isinstance(inner, np.ndarray) else inner.toarray(), run))
             self._matrix, self._axes = left * np.sqrt(spread), log.matrix.T @ (left / np.sqrt(spread))
@@ -77,11 +83,14 @@ class Regression:
 
     def best_prior(self, run: Run) -> float:
         """The prior of the least held-out log-loss. The search ends once wider ones have twice done worse."""
-        priors, losses = _SPREADS / self._typical_length, list[float]()
+        # The loss is flat from when the largest feature is let in until the smallest is, so that stretch ends nothing.
+        flat = int(np.log(self._unevenness) / np.log(_STEP))
+        priors = _NARROWEST_SPREAD * _STEP ** np.arange(_STEPS + flat) / self._typical_length
+        losses: list[float] = []
         starts: dict[int, Floats] = {}
         # With one distinct comparison nothing can be held out.
         for prior in priors if self._folds.max() else ():
-            if losses and (run.expired or len(losses) - np.argmin(losses) > 2):
+            if losses and (run.expired or len(losses) - max(int(np.argmin(losses)), flat) > 2):
                 break
             logits = self._held_out(prior, starts)
             losses.append(-self._log.wins @ log_expit(logits) - self._log.losses @ log_expit(-logits))
@@ -93,7 +102,7 @@ class Regression:
         if not self._folds.max() or not (total := (wins + losses).sum()):
             return None
         # A part of the log may have no maximum where the whole has one.
-        logits = self._held_out(prior or _WIDEST_SPREAD / self._typical_length, {})
+        logits = self._held_out(prior or _WIDEST_SPREAD * self._unevenness / self._typical_length, {})
         right = (1 + np.sign(logits) * (abs(logits) > 1e-9)) / 2
         return float((wins @ right + losses @ (1 - right)) / total)
 
@@ -119,6 +128,15 @@ class Regression:
         matrix = self._matrix
         squares = np.vdot(matrix, matrix) if isinstance(matrix, np.ndarray) else (matrix.data**2).sum()
         return float(np.sqrt(squares / matrix.shape[0])) or 1.0
+
+    @cached_property
+    def _unevenness(self) -> float:
+        """How many times larger the largest of the user's features is than the smallest, rounding apart."""
+        if not isinstance(matrix := self._log.matrix, np.ndarray) or self._log.table is not None:
+            return 1.0
+        sizes = np.maximum(matrix.max(axis=0, initial=0), -matrix.min(axis=0, initial=0))
+        sizes = sizes[sizes > sizes.max(initial=0) / _MOST_UNEVEN]
+        return float(sizes.max() / sizes.min()) if len(sizes) else 1.0
 
     @cached_property
     def _unseen(self) -> Floats:
