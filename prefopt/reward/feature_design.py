@@ -55,7 +55,12 @@ class FeatureDesign(Design):
             denominator = None if has_floats else _common_denominator(as_fractions(given))
         else:
             denominator = None if (totals % 1).any() else 1
-        return cls(form, totals, names, lambda rows: as_fractions(given[rows]), denominator, may_be_rounded(given))
+        design = cls(form, totals, names, lambda rows: as_fractions(given[rows]), denominator, may_be_rounded(given))
+        if given.dtype.kind in "iu" and (hidden := (given != given[0]).any(axis=0) & (design.per_range == 0)).any():
+            raise InputError(
+                f"The feature {names[hidden.argmax()]!r} varies only past its 14th digit. Subtract a constant from it."
+            )
+        return design
 
     @classmethod
     def of_steps(cls, form: Form, episodes: Episodes) -> "FeatureDesign":

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from prefopt import Preorder, fit_reward, markov_dimension, solve, verify
+from prefopt import InputError, Preorder, fit_reward, markov_dimension, solve, verify
 from prefopt.mdp.form import Form
 from prefopt.reward.check import is_conflict
 from prefopt.reward.designs import Designs
@@ -77,3 +77,15 @@ def test_the_dual_keeps_the_same_share_of_what_was_stated():
     features = np.array([[4], [4], [0], [1], [2]])
     fit, mirrored = (fit_reward(each, features=features, unknown="free") for each in (order, order.dual()))
     assert fit.kept == mirrored.kept == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_large_constant_in_the_features_breaks_no_tie(seed):
+    features = np.array(list(np.ndindex(3, 3, 2))) @ np.random.default_rng(seed).integers(-3, 4, (3, 3))
+    fit = fit_reward(ranked(features @ [1, 2, -1]), features=features + 10**9)
+    assert fit.wrong_count == 0
+
+
+def test_whole_numbers_that_floats_cannot_tell_apart_are_refused():
+    with pytest.raises(InputError, match="Subtract a constant"):
+        fit_reward(ranked([0, 1, 2]), features=np.arange(3)[:, None] + 10**17)

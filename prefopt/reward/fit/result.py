@@ -17,7 +17,7 @@ from prefopt.order.preorder import Preorder, class_labels, quotient_of
 from prefopt.order.utilities import UtilityCheck, WrongPair, keeps, utility_record, utility_table
 from prefopt.records import Record, text_rows
 from prefopt.result import Result
-from prefopt.reward.check import return_ranks, wrong_pairs
+from prefopt.reward.check import return_noise, return_ranks, wrong_pairs
 from prefopt.reward.design import Design
 from prefopt.reward.linear_result import HoldsReward
 from prefopt.reward.table_design import TableDesign
@@ -190,7 +190,8 @@ class RewardResult(HoldsReward, Result):
 
 def fitted_ranks(fit: RewardResult) -> Ints:
     """Each trajectory's rank under each objective's returns. Returns that differ only by rounding are tied."""
-    noise = np.inf if fit.constant else min(_NOISE * fit._scale, (fit.min_gap or np.inf) / 4)
+    rounding = max(_NOISE * fit._scale, return_noise(fit._design, fit._weights, tied=False))
+    noise = np.inf if fit.constant else min(rounding, (fit.min_gap or np.inf) / 4)
     return return_ranks(fit._returns, noise)
 
 
