@@ -3,7 +3,7 @@
 import math
 import numbers
 import operator
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -23,6 +23,7 @@ from prefopt.order.poset import Floats, Ints
 _MOST = 10**6
 _COUNT = (np.bool_, numbers.Real)
 _ROW = "(first, second, wins, losses) or (first, second, wins, losses, ties)"
+_WON_AND_LOST = (("chosen", "rejected"), ("winner", "loser"), ("better", "worse"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +80,8 @@ def counted_rows(votes: Any) -> tuple[Any, Floats]:
     """Each row's two sides, and its wins, losses and ties."""
     rows: Any
     sides: Any
+    if isinstance(votes, list | tuple) and votes and all(isinstance(row, Mapping) for row in votes):
+        votes = pd.DataFrame(list(votes))
     if isinstance(votes, pd.DataFrame):
         votes = _in_column_order(votes)
     if isinstance(votes, np.ndarray) and votes.dtype.kind in "iuf" and votes.shape[1:] in ((4,), (5,)):
@@ -117,9 +120,16 @@ def _counts_in(row: Any) -> Sequence[Any]:
 
 def _in_column_order(table: pd.DataFrame) -> Any:
     columns = ["first", "second", "wins", "losses", *(["ties"] if "ties" in table else [])]
-    if missing := [column for column in columns if column not in table]:
-        raise InputError(f"The comparisons have no column {listing(missing)}; name the columns {_ROW}.")
-    return table[columns].to_numpy()
+    if not (missing := [column for column in columns if column not in table]):
+        return table[columns].to_numpy()
+    # Any further column might hold a count or a tie, so only the bare pair is read as one win a row.
+    for won, lost in _WON_AND_LOST:
+        if set(table.columns) == {won, lost}:
+            return [(*pair, 1, 0) for pair in zip(table[won].tolist(), table[lost].tolist(), strict=True)]
+    raise InputError(
+        f"The comparisons have no column {listing(missing)}; name the columns {_ROW}, "
+        "or give just the two columns chosen and rejected."
+    )
 
 
 def _counted(votes: Iterable[Sequence[Any]]) -> tuple[Any, Floats, Floats]:

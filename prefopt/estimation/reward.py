@@ -2,7 +2,7 @@
 
 import dataclasses
 import warnings
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,8 @@ from prefopt.estimation.solve import centred_fit
 from prefopt.mdp.form import Form
 
 _TRY_A_PRIOR = " A prior always gives an estimate: use prior='auto', or --prior auto."
+# A feature is stifled when another is this many times larger, and the prior lets it move the log-odds by this little.
+_UNLIKE_SCALES, _SLIGHT_LOG_ODDS = 100, 0.1
 
 
 def estimate_reward(
@@ -44,6 +46,7 @@ def estimate_reward(
     ----------
     comparisons
         Rows of (first, second, wins, losses), with ties as an optional fifth entry, or a DataFrame with such columns.
+        Just the columns chosen and rejected will do too.
         An episode is a sequence of (state, action, next_state) or (state, action) steps, of any length.
     features
         A function of (state, action, next_state) that gives a vector, or a mapping by name. Or each episode's totals,
@@ -103,9 +106,26 @@ def estimate_reward(
             not fit.reason, fit.reason, fit.prior, weights, fit, stopped=stopped, seconds=run.elapsed
         )
     if fit.reason and fit.point is not None:
-        message = f"{fit.reason} So a prior was chosen, {fit.prior:.3g}. Give prior='auto' to ask for that."
+        message = (
+            f"{fit.reason} So a prior was chosen, {fit.prior:.3g}. To ask for that, use prior='auto', or --prior auto."
+        )
         warnings.warn(message, PrefoptWarning, stacklevel=2)
+    if stifled := _stifled(log, fit.prior):
+        warnings.warn(
+            f"The prior holds the weights of {listing(stifled, 3)} near 0, because other features are over "
+            f"{_UNLIKE_SCALES} times as large. Put the features on like scales.",
+            PrefoptWarning,
+            stacklevel=2,
+        )
     return result
+
+
+def _stifled(log: Log, prior: float | None) -> list[Hashable]:
+    if prior is None or not isinstance(log.matrix, np.ndarray):
+        return []
+    scales = np.maximum(log.matrix.max(axis=0), -log.matrix.min(axis=0))
+    small = (scales > 0) & (scales * _UNLIKE_SCALES < scales.max()) & (scales * prior < _SLIGHT_LOG_ODDS)
+    return [log.labels[k] for k in np.flatnonzero(small)]
 
 
 def whole_table(comparisons: Any, log: Log) -> Comparisons | None:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from prefopt.errors import InputError
+from prefopt.mdp.episodes import EPISODE_COLUMNS
 from prefopt.mdp.probability import Number, as_discount
 from prefopt.mdp.reward import Payment, describe_form
 
@@ -69,12 +70,26 @@ def as_rows(features: Any) -> Any:
     if isinstance(features, Mapping):
         rows = [row if isinstance(row, Mapping | pd.Series) else np.ravel(row) for row in features.values()]
         return pd.DataFrame(rows).set_axis(label_index(features))
-    if isinstance(features, pd.DataFrame | pd.Series):
+    if isinstance(features, pd.DataFrame):
+        return _named_by_column(features)
+    if isinstance(features, pd.Series):
         return features
     array = np.asarray(features)
     if array.ndim == 1 and all(isinstance(row, Mapping) for row in array):
-        return pd.DataFrame(array.tolist())
+        return _named_by_column(pd.DataFrame(array.tolist()))
     return array.reshape(len(array), -1) if array.size else array
+
+
+def _named_by_column(table: pd.DataFrame) -> pd.DataFrame:
+    """Where rows are only numbered, a column such as `episode` holds their names, and is no feature."""
+    if table.index.name is not None or table.index.dtype.kind != "i":
+        return table
+    by_name = {str(name).strip().lower(): name for name, dtype in table.dtypes.items() if dtype.kind not in "fb"}
+    # pandas reads the index that it wrote as a column "Unnamed: 0".
+    found = [by_name[name] for name in (*EPISODE_COLUMNS, "item", "unnamed: 0") if name in by_name]
+    if not found:
+        return table
+    return table.set_index(found[0]).drop(columns="Unnamed: 0", errors="ignore")
 
 
 def label_index(names: Iterable[Hashable]) -> pd.Index:

@@ -25,7 +25,7 @@ def asked_designs(job: Job, options: FormOptions) -> Designs:
     def make() -> Designs:
         features = False if options.table else options.features
         if isinstance(features, str | os.PathLike):
-            features = read_utility(Path(features), job.order, job.reading.options.decimal)
+            features = read_utility(Path(features), job.order, job.reading.options.decimal, others=True)
         discount = 1 if options.discount is None else options.discount
         return designs_of(job, Form(features, discount, options.stationary, options.next_state))
 

@@ -2,6 +2,8 @@
 
 import contextlib
 import itertools
+import numbers
+import warnings
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -10,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from prefopt.errors import InputError, LimitError, listing
+from prefopt.errors import InputError, LimitError, PrefoptWarning, listing
 from prefopt.mdp.episodes import Episodes, episodes_by_name
 from prefopt.mdp.form import Form, as_rows, totals_table
 from prefopt.mdp.instance import Instance, named_trajectories
@@ -41,7 +43,7 @@ class Designs:
             raise InputError("Give a trajectory for each item, or features= with a row of totals for each.")
         if form.has_totals and form.discount != 1:
             raise InputError("These features are totals, so a discount cannot apply. Give a function of a step.")
-        self._trajectories, self.form = trajectories, form
+        self._trajectories, self.form = _of_items(trajectories, self.order.items, "trajectories"), form
 
     @cached_property
     def asked(self) -> Design:
@@ -104,16 +106,42 @@ class Designs:
         table, items = pd.DataFrame(as_rows(features)), self.order.items
         row_of = dict(zip(table.index.tolist(), range(len(table)), strict=True))
         unlabelled = isinstance(table.index, pd.RangeIndex)
-        if not unlabelled or (isinstance(features, pd.DataFrame | pd.Series) and row_of.keys() == set(items)):
+        if not unlabelled or (isinstance(features, pd.DataFrame | pd.Series) and row_of.keys() >= set(items)):
             if len(row_of) < len(table):
                 raise InputError(f"features= names {listing(table.index[table.index.duplicated()])} twice. Keep one.")
             _require_every_item(items, row_of, "row of features")
             return table.iloc[[row_of[item] for item in items]]
-        if len(table) != len(items):
+        rows = np.arange(len(table))
+        if table.index.equals(pd.RangeIndex(len(table))):
+            rows = _of_items(rows, items, "rows of features")
+        if len(rows) != len(items):
             raise InputError(
                 f"There are {len(table):,} rows of features for {len(items):,} items. Give one per item, in order."
             )
-        return table
+        return table.iloc[rows]
+
+
+def _of_items(listed: Any, items: Sequence[Any], noun: str) -> Any:
+    """The entries of a list or an array that belong to the items, in their order. Anything else is left as it is.
+
+    A sparse log numbers its episodes and mentions only some, so in a longer list an item's number is its place.
+    """
+    if not isinstance(listed, list | tuple) and not (isinstance(listed, np.ndarray) and listed.ndim):
+        return listed
+    if all(isinstance(item, numbers.Integral) and item == place for place, item in enumerate(items)):
+        return listed
+    if not all(isinstance(item, numbers.Integral) and 0 <= int(item) < len(listed) for item in items):
+        return listed
+    if len(listed) > len(items):
+        return listed[list(items)] if isinstance(listed, np.ndarray) else [listed[item] for item in items]
+    warnings.warn(
+        f"The {noun} are taken in the order of order.items, which is {listing([int(item) for item in items], 4)}. "
+        "If an item's number is its place in your list, give dict(enumerate(...)). "
+        "To keep this reading, give dict(zip(order.items, ...)).",
+        PrefoptWarning,
+        stacklevel=4,
+    )
+    return listed
 
 
 def _padded(trajectories: Any) -> np.ndarray | None:

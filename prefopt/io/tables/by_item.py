@@ -42,13 +42,16 @@ def write_csv(frame: pd.DataFrame, path: PathLike, *, index: bool = True, float_
         table.to_csv(draft, index=False, lineterminator="\n", float_format=float_format)
 
 
-def read_by_item(path: Path, order: Preorder | None, decimal: str | None = None) -> tuple[Table, pd.DataFrame]:
+def read_by_item(
+    path: Path, order: Preorder, decimal: str | None = None, *, others: bool = False
+) -> tuple[Table, pd.DataFrame]:
     """Exact numbers, indexed by item, in the file's order of rows. An empty cell is None.
 
-    With no order, any label is an item. If items name all the columns and no row, the table is read on its side.
+    If items name all the columns and no row, the table is read on its side. With `others`, a label that is no item of
+    the order stands for itself.
     """
     table = read_table(path)
-    known = set() if order is None else set(map(str, order.items))
+    known = set(map(str, order.items))
     names = first_names(table)
     across = [column.name for column in table.columns if column.name and column is not names]
     if across and known.issuperset(across) and known.isdisjoint(names.values):
@@ -58,18 +61,18 @@ def read_by_item(path: Path, order: Preorder | None, decimal: str | None = None)
     if not columns:
         raise refusal(path, table.header_row, "there is only one column. Put items first, and numbers beside them.")
     labels = row_names(table, names)
-    items = labels if order is None else order.items
+    items = order.items
     item_of = {as_text(str(item)): item for item in items} | {str(item): item for item in items}
     for row, label in enumerate(labels):
-        if label not in item_of:
+        if label not in item_of and not others:
             raise table.error(row, f"{label!r} is not an item of the order. The items are {listing(items)}.")
     numbers = dict(zip((column.name for column in columns), parse_columns(table, columns, decimal), strict=True))
-    return table, pd.DataFrame(numbers, index=[item_of[label] for label in labels], dtype=object)
+    return table, pd.DataFrame(numbers, index=[item_of.get(label, label) for label in labels], dtype=object)
 
 
 def read_utility(path: Path, order: Preorder, decimal: str | None = None, *, others: bool = False) -> pd.DataFrame:
     """A number in every column for every item. With `others`, the file may have rows for other items too."""
-    table, utility = read_by_item(path, None if others else order, decimal)
+    table, utility = read_by_item(path, order, decimal, others=others)
     for name, column in utility.items():
         if (gaps := column.isna().to_numpy()).any():
             raise table.error(int(gaps.argmax()), f"the cell under {name!r} is empty. Give every item a value.")

@@ -54,6 +54,11 @@ class Options:
     def __post_init__(self) -> None:
         if self.features and self.trajectories:
             raise InputError("--features gives each item's totals, in place of its steps. Leave out --trajectories.")
+        if self.features and (self.discount or self.stationary or self.next_state):
+            raise InputError(
+                "--features gives each item's totals, which have no steps. "
+                "Leave out --discount, --stationary and --next-state, and apply any discount as you sum the features."
+            )
         if not self.trajectories and (self.discount or self.stationary or self.next_state):
             raise InputError("--discount, --stationary and --next-state are about steps. Add --trajectories.")
         if self.prior and not (self.trajectories or self.features):
