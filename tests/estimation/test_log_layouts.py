@@ -123,3 +123,12 @@ def test_a_file_of_features_may_hold_episodes_that_were_never_compared(command, 
 def test_a_discount_on_totals_is_not_sent_to_trajectories(tmp_path, capsys):
     assert execute(["estimate", str(tmp_path / "votes.csv"), "--features", "totals.csv", "--discount", "0.9"]) == 2
     assert "Leave out --discount" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("pairs", "mentioned"), [("a,c\nb,c", False), ("a,b\nb,c", True)])
+def test_equal_features_are_mentioned_only_if_the_fit_is_wrong(pairs, mentioned, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pairs.csv").write_text(f"chosen,rejected\n{pairs}\n")
+    (tmp_path / "totals.csv").write_text("episode,height\na,1\nb,1\nc,0\n")
+    assert execute(["reward", "pairs.csv", "--features", "totals.csv", "--unknown", "free"]) == 0
+    assert ("tell these apart" in capsys.readouterr().out) == mentioned

@@ -41,7 +41,8 @@ def present(record: Record, most: int = SHOWN_ROWS) -> Iterator[Block]:
         yield line(
             f"  {pair['first']} against {pair['second']}: {pair['expected']}, but the reward says {pair['found']}."
         )
-    if pairs := record["indistinguishable"]:
+    # If the fit gets nothing wrong, these are open pairs that nobody asked it to tell apart.
+    if (pairs := record["indistinguishable"]) and record["wrong_count"] != 0:
         yield line(
             f"  No such reward can tell these apart: {names([f'{one} and {other}' for one, other in pairs], 2)}."
         )
