@@ -49,6 +49,14 @@ FORMULA_DEPTH = Limit(150, "levels of operators", "Count steps with a monitor or
 _SIMPLER_GOAL = "Split it into several goals, or write its monitor by hand."
 GOAL_STATES = Limit(20_000, "states in its automaton", _SIMPLER_GOAL)
 GOAL_OPTIONS = Limit(500, "ways to go on", _SIMPLER_GOAL)
+_ONE_WEIGHTING = "Use fewer objectives or a shorter horizon, or plan for given weights: best_policy(reward @ weights)."
+FRONTIER_OBJECTIVES = Limit(6, "objectives", "Choose six, or ask for the front of deterministic policies.")
+FRONTIER_CORNERS = Limit(5_000, "corners or more", _ONE_WEIGHTING)
+FRONTIER_FACETS = Limit(50_000, "facets or more", _ONE_WEIGHTING)
+_MIXTURES = "Shorten the horizon, or use deterministic=False, which needs only the corners of the frontier."
+FRONT_POINTS = Limit(10_000, "undominated returns or more from one state", _MIXTURES)
+FRONT_RETURNS = Limit(3_000_000, "returns or more to compare", _MIXTURES)
+FRONT_HISTORIES = Limit(200_000, "histories or more", _MIXTURES)
 LOTTERIES = Limit(300, "lotteries", "Compare fewer at a time.")
 EXTENSION_CELLS = Limit(5_000_000, "entries or more in its linear extensions", "Use method 'flow', which is exact too.")
 NESTING = Limit(50, "levels of nesting", "No file of prefopt's nests so deeply, so check that this is the right file.")

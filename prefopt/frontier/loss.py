@@ -10,8 +10,9 @@ import numpy as np
 from prefopt.backends.run import Expired, Run
 from prefopt.errors import InputError, counted
 from prefopt.frontier.check import require_attained, require_bounded, require_frontier
-from prefopt.frontier.planner import Best, Planner, leaf_values, normal
+from prefopt.frontier.planner import TIE, Best, Planner, leaf_values, normal
 from prefopt.frontier.result import FrontierLoss
+from prefopt.frontier.shortfall import lower_bounds
 from prefopt.mdp.instance import Instance, subject_of
 from prefopt.reward.fit.result import RewardResult
 
@@ -45,17 +46,24 @@ def frontier_loss(
         # Until an objective's range over policies is known, its span over trajectories stands in for it.
         ranges = np.ptp(error, axis=0)
         loss, regret, finished = None, None, False
+        lower = 0.0
         with contextlib.suppress(Expired), run.overtime():
             for objective, axis in enumerate(np.eye(size)):
                 ranges[objective] = errors.best(axis).values @ axis - errors.best(-axis).values @ axis
             if size <= 2:
                 solve = _one_objective if size == 1 else _two_objectives
                 (first, regret), (second, _) = (solve(planner, one, other, run) for one, other in (axes, axes[::-1]))
-                loss = max(first, second)
+                lower = loss = max(first, second)
+            else:
+                sides = [Planner(planner.graph, values - values.min(axis=0)) for values in (true, rough)]
+                rounding = TIE * float(planner.sizes.sum())
+                for own, other in (sides, sides[::-1]):
+                    for found in lower_bounds(own, other, run.check):
+                        lower = max(lower, found if found > rounding else 0.0)
             finished = True
         eta, bound = float((error**2).sum()), float(sum(ranges))
         result = FrontierLoss(
-            lower=0.0 if loss is None else min(loss, bound),
+            lower=min(lower, bound),
             upper=bound if loss is None else min(loss, bound),
             regret=regret,
             regret_bound=float(max(ranges)),
@@ -67,7 +75,7 @@ def frontier_loss(
             seconds=run.elapsed,
             stopped=run.stopped(finished),
         )
-        require_bounded(planner, result, loss)
+        require_bounded(planner, result, lower)
         return result
 
 

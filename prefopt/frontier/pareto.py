@@ -1,60 +1,175 @@
-"""The Pareto frontier of two objectives over all policies, by weighted backward induction."""
+"""The Pareto frontier over all policies, or over the deterministic ones."""
 
 import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from prefopt import limits
 from prefopt.backends.run import Expired, Run
+from prefopt.checkpoints import checkpoint
 from prefopt.errors import InputError
-from prefopt.frontier.check import require_attained, require_frontier
+from prefopt.frontier.check import require_attained, require_earned, require_frontier, require_fronts, require_polytope
+from prefopt.frontier.deterministic import deterministic_fronts
 from prefopt.frontier.planner import Best, Planner, leaf_values
+from prefopt.frontier.polytope import Corner, CornerSearch
 from prefopt.frontier.result import Frontier
+from prefopt.mdp.graph import START
 from prefopt.mdp.instance import Instance, subject_of
 from prefopt.mdp.model import MDP
 from prefopt.mdp.policy import Policy
-from prefopt.mdp.reward import expected_reward
+from prefopt.mdp.probability import Number, as_discount, shown
+from prefopt.mdp.reward import Reward, expected_reward
 from prefopt.mdp.unroll import state_graph
 
+# Points, each with a policy that is checked to earn it.
+Found = list[tuple[np.ndarray, Policy]]
 
-def pareto_frontier(problem: MDP | Instance, objectives: Any, *, time_limit: float | None = 60) -> Frontier:
-    """For an MDP and a reward (H, S, A, 2), or for an instance and a utility of two columns by name."""
+
+def pareto_frontier(
+    problem: MDP | Instance,
+    objectives: Any,
+    *,
+    deterministic: bool = False,
+    discount: Any = 1,
+    time_limit: float | None = 60,
+) -> Frontier:
+    """The expected returns that no policy improves on, with a policy for each.
+
+    Parameters
+    ----------
+    problem, objectives
+        An MDP, with a `Reward` or an array (H, S, A, m). Or an instance, with a `Reward` or a utility by name.
+    deterministic
+        If False, policies may be mixed, and the points are the corners of a polytope in at most six objectives. If
+        True, they are all returns of deterministic policies that no other such policy dominates, as benchmarks publish
+        them. Those policies may depend on the history.
+    discount
+        For a reward that has none of its own. The first step is not discounted.
+    time_limit
+        In seconds. When it passes, the status is `feasible` and the points are only some of the frontier's.
+
+    Returns
+    -------
+    Frontier
+        Its points run from the best in the first objective to the worst. A frontier too large raises `LimitError`.
+
+    Examples
+    --------
+    >>> pay = {"work": (4, 0), "both": (1, 1), "rest": (0, 4)}
+    >>> day = MDP.from_step("morning", pay, lambda state, action: [(1, "night", pay[action], True)], 1)
+    >>> pareto_frontier(day.mdp, day.transition_reward).points.tolist()
+    [[4.0, 0.0], [0.0, 4.0]]
+    >>> pareto_frontier(day.mdp, day.transition_reward, deterministic=True).points.tolist()
+    [[4.0, 0.0], [1.0, 1.0], [0.0, 4.0]]
+    """
+    if not isinstance(deterministic, bool | np.bool_):
+        raise InputError(f"deterministic is {deterministic!r:.60}; give True or False.")
+    discount = as_discount(discount)
     with Run(time_limit) as run:
-        found: list[tuple[np.ndarray, Policy]] = []
-        finished = False
+        found: Found = []
+        finished, origin = False, np.zeros(2)
         with contextlib.suppress(Expired), run.overtime():
-            planner, origin = _planner(problem, objectives)
-            axes = np.eye(2)
-            ends = planner.best(*axes), planner.best(*axes[::-1])
-            found = [_attained(planner, end, origin) for end in ends]
-            corners = planner.frontier(axes, run, ends=ends)
-            require_frontier(planner, axes, corners, run.check)
-            whole = []
-            for corner in corners:
-                run.check()
-                whole.append(_attained(planner, corner, origin))
-            found, finished = whole, True
-        points, policies = np.array([point for point, _ in found]).reshape(-1, 2), tuple(policy for _, policy in found)
-        return Frontier(points, policies, finished, stopped=run.stopped(finished), seconds=run.elapsed)
+            planner, origin = _planner(problem, objectives, discount)
+            search = _deterministic if deterministic else _two_objectives if len(origin) == 2 else _polytope
+            for known in search(planner, run):
+                found = known
+            finished = True
+        points = np.array([point for point, _ in found]).reshape(-1, len(origin))
+        order = np.lexsort(-points.T[::-1])
+        return Frontier(
+            points[order] + origin,
+            tuple(found[number][1] for number in order),
+            finished,
+            bool(deterministic),
+            stopped=run.stopped(finished),
+            seconds=run.elapsed,
+        )
 
 
-def _planner(problem: MDP | Instance, objectives: Any) -> tuple[Planner, Any]:
-    """And what to add to its values, which for an instance are counted from the least."""
-    origin: Any = 0
+def _planner(problem: MDP | Instance, objectives: Any, discount: Number) -> tuple[Planner, np.ndarray]:
+    """And what to add to its values, which for a utility are counted from the least."""
+    if isinstance(problem, Instance) and isinstance(objectives, Reward):
+        problem = problem.mdp
     if isinstance(problem, MDP):
-        reward, graph = expected_reward(problem, objectives), state_graph(problem)
-        planner = Planner(graph, np.zeros((len(graph.leaves), reward.objectives)), reward)
-    else:
-        values = leaf_values(problem, objectives)
-        origin = values.min(axis=0)
-        planner = Planner(subject_of(problem).graph, values - origin)
-    if len(planner.sizes) != 2:
-        raise InputError(f"There are {len(planner.sizes)} objectives, and a frontier needs two. Choose two columns.")
-    return planner, origin
+        reward, graph = _discounted(expected_reward(problem, objectives), discount), state_graph(problem)
+        return Planner(graph, np.zeros((len(graph.leaves), reward.objectives)), reward), np.zeros(reward.objectives)
+    if not isinstance(problem, Instance):
+        kind = type(problem).__name__
+        raise InputError(f"Expected an MDP or an Instance, not a {kind}. From an environment, take its .mdp.")
+    if discount != 1:
+        raise InputError("A utility is paid for a whole episode, so it has no steps to discount. Give a Reward.")
+    values = leaf_values(problem, objectives)
+    return Planner(subject_of(problem).graph, values - values.min(axis=0)), values.min(axis=0)
 
 
-def _attained(planner: Planner, corner: Best, origin: Any) -> tuple[np.ndarray, Policy]:
-    """A corner's point, and a policy that is checked to reach it."""
-    graph, choices = planner.graph, corner.allowed.argmax(axis=1)
+def _discounted(reward: Reward, discount: Number) -> Reward:
+    if discount == 1 or float(discount) == float(reward.discount):
+        return reward
+    if reward.discount != 1:
+        raise InputError(
+            f"The reward has the discount {shown(reward.discount)}, and discount= is {shown(discount)}. Give only one."
+        )
+    return replace(reward, discount=float(discount))
+
+
+# Each search yields what it knows so far, in case the time runs out. Its last answer is whole, and checked to be so.
+
+
+def _two_objectives(planner: Planner, run: Run) -> Iterator[Found]:
+    axes = np.eye(2)
+    ends = planner.best(*axes), planner.best(*axes[::-1])
+    yield [_attained(planner, _corner(end)) for end in ends]
+    corners = planner.frontier(axes, run, ends=ends)
+    require_frontier(planner, axes, corners, run.check)
+    whole = []
+    for corner in corners:
+        run.check()
+        whole.append(_attained(planner, _corner(corner)))
+    yield whole
+
+
+def _polytope(planner: Planner, run: Run) -> Iterator[Found]:
+    limits.FRONTIER_OBJECTIVES.require(len(planner.sizes), "This frontier has")
+    search, complete = CornerSearch(planner, run.check), False
+    with contextlib.suppress(Expired):
+        while search.refine():
+            limits.FRONTIER_CORNERS.require(len(search.corners), "This frontier has")
+            limits.FRONTIER_FACETS.require(len(search.weights), "This frontier has")
+        require_polytope(planner, np.array([corner.values for corner in search.corners]), run.check)
+        complete = True
+    # Policies are written out last, so that a frontier past a limit is refused sooner. Overtime ends this loop.
+    found: Found = []
+    for corner in search.corners:
+        checkpoint()
+        found.append(_attained(planner, corner))
+        yield found
+    if not complete:
+        raise Expired
+
+
+def _deterministic(planner: Planner, run: Run) -> Iterator[Found]:
+    # What no mixture dominates, no deterministic policy does.
+    yield [_attained(planner, corner) for corner in CornerSearch(planner, run.check).corners]
+    fronts = deterministic_fronts(planner, run.check)
+    require_fronts(fronts, run.check)
+    whole, histories = [], 0
+    for number, point in enumerate(fronts.values(START)):
+        run.check()
+        require_earned(fronts, number)
+        whole.append((point, policy := fronts.policy(number)))
+        histories += 0 if planner.graph.histories else len(policy.by_history)
+        limits.FRONT_HISTORIES.require(histories, "The policies of this front must tell apart")
+    yield whole
+
+
+def _corner(best: Best) -> Corner:
+    return Corner(best.values, best.allowed.argmax(axis=1))
+
+
+def _attained(planner: Planner, corner: Corner) -> tuple[np.ndarray, Policy]:
+    graph, choices = planner.graph, corner.choices
     require_attained(planner, choices, corner.values)
-    return corner.values + origin, graph.policy(lambda node: {graph.actions[choices[node]]: 1})
+    return corner.values, graph.policy(lambda node: {graph.actions[choices[node]]: 1})

@@ -13,10 +13,12 @@ from prefopt.mdp.instance import Instance, subject_of
 from prefopt.mdp.planning import backward_induction
 from prefopt.mdp.reward import Reward
 from prefopt.mdp.utilities import by_name, value_of
-from prefopt.order.poset import Bools
+from prefopt.order.poset import Bools, Ints
 
 # Values closer than this share of their size count as equal.
 TIE = 1e-10
+# Weightings are planned for together, in tables of about this many numbers.
+_BATCH_CELLS = 1_000_000
 
 
 class Best(NamedTuple):
@@ -36,6 +38,10 @@ class Planner:
         if reward is not None:
             self.gains = graph.at_nodes(replace(reward, table=reward.table.astype(float)).array)
             self.sizes = self.sizes + abs(self.gains).max(axis=(0, 1), initial=0) * reward.horizon
+        # What to divide the objectives by, to bring them all into [-1, 1].
+        self.scales = np.where(self.sizes > 0, self.sizes, 1.0)
+        widest = max((len(layer.targets) for layer in graph.layers), default=1)
+        self.batch_size = max(1, _BATCH_CELLS // max(widest * len(self.sizes), graph.node_count // 10))
 
     def best(self, *directions: np.ndarray, allowed: Bools | None = None) -> Best:
         """Maximise each weighting of the objectives in turn, among the policies that are best for those before it."""
@@ -50,6 +56,54 @@ class Planner:
             return table[np.arange(len(table)), kept[nodes].argmax(axis=1)]
 
         return Best(np.array(backward_induction(self.graph, self.leaf_values, choose, self.gains)), kept)
+
+    def best_for_each(self, directions: np.ndarray) -> tuple[np.ndarray, Ints]:
+        """For K rows of weights, none negative: the values (K, m) of best policies, and their actions (nodes, K).
+
+        Ties go to a positive weighting with irrational ratios, so each point is undominated and a vertex.
+        """
+        size, width = len(self.sizes), len(self.graph.actions)
+        second = np.exp(np.arange(size) / -size) / self.scales
+        values = np.empty((len(directions), size))
+        choices = np.empty((self.graph.node_count, len(directions)), dtype=np.min_scalar_type(width))
+
+        def plan(batch: slice) -> Any:
+            weights = directions[batch]
+            ties = TIE * (weights @ self.sizes)
+
+            def choose(nodes: slice, flat: np.ndarray) -> np.ndarray:
+                table = flat.reshape(len(flat), width, len(weights), size)
+                if self.gains is not None:
+                    table += self.gains[nodes, :, None]
+                worth = np.einsum("nakm,km->nak", table, weights)
+                near = worth >= worth.max(axis=1, keepdims=True) - ties
+                later = (table.reshape(-1, size) @ second).reshape(near.shape)
+                choices[nodes, batch] = picks = np.where(near, later, -np.inf).argmax(axis=1)
+                return table[np.arange(len(table))[:, None], picks, np.arange(len(weights))].reshape(len(table), -1)
+
+            return backward_induction(self.graph, np.tile(self.leaf_values, len(weights)), choose)
+
+        for batch in self._batches(len(directions)):
+            values[batch] = np.reshape(plan(batch), (-1, size))
+        return values, choices
+
+    def support(self, directions: np.ndarray, allowed: Bools | None = None) -> np.ndarray:
+        """For each row of weights, the best weighted value of a policy that makes only the choices allowed."""
+
+        def plan(weights: np.ndarray) -> Any:
+            def highest(nodes: slice, table: np.ndarray) -> np.ndarray:
+                if self.gains is not None:
+                    table += self.gains[nodes] @ weights
+                if allowed is not None:
+                    table[~allowed[nodes]] = -np.inf
+                return table.max(axis=1)
+
+            return backward_induction(self.graph, self.leaf_values @ weights, highest)
+
+        return np.concatenate([plan(directions[batch].T) for batch in self._batches(len(directions))])
+
+    def _batches(self, count: int) -> list[slice]:
+        return [slice(first, first + self.batch_size) for first in range(0, count, self.batch_size)]
 
     def frontier(
         self, axes: np.ndarray, run: Run, allowed: Bools | None = None, ends: tuple[Best, Best] | None = None

@@ -14,14 +14,16 @@ from prefopt.status import Status
 
 @dataclass(frozen=True, eq=False)
 class Frontier(Result):
-    """The corners of the frontier, with a deterministic policy for each. Mixtures of neighbours fill the edges.
+    """Undominated points (n, m), with a deterministic policy for each.
 
-    If the run was cut short, only the two ends are given, or nothing if it ended before those were known.
+    They are the corners of the frontier, whose faces are filled by mixtures. If `deterministic`, they are the whole
+    front of deterministic policies instead. If the run was cut short, they are only some of those points, or none.
     """
 
     points: np.ndarray
     policies: tuple[Policy, ...] = field(repr=False)
     _complete: bool = field(repr=False)
+    deterministic: bool = False
 
     def _status(self) -> Status:
         if not self.policies:
@@ -29,12 +31,13 @@ class Frontier(Result):
         return Status.OPTIMAL if self._complete else Status.FEASIBLE
 
     def _facts(self) -> Record:
-        return {"points": self.points.tolist(), "policies": list(map(policy_rows, self.policies))}
+        policies = list(map(policy_rows, self.policies))
+        return {"points": self.points.tolist(), "policies": policies, "deterministic": self.deterministic}
 
 
 @dataclass(frozen=True)
 class FrontierLoss(Result):
-    """L lies between `lower` and `upper`, which meet for one or two objectives.
+    """L lies between `lower` and `upper`, which meet for one or two objectives. Beyond, `upper` is `range_bound`.
 
     The bounds rise in the order listed: the range of J(u − û) over policies, the span of u − û over trajectories, both
     summed over objectives, then √(2mη) and the paper's 2√(mη). `regret` is the most that planning with û can lose in u

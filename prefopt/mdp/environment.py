@@ -11,6 +11,7 @@ import numpy as np
 from prefopt import limits
 from prefopt.arguments import require_function, several, whole
 from prefopt.errors import InputError, PrefoptWarning
+from prefopt.mdp.observations import ENDED
 from prefopt.mdp.probability import Number, as_distribution, as_number, as_vector
 from prefopt.mdp.reward import Reward
 
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
 Gain = Number | tuple[Number, ...]
 # For each (state, action, next state), the chance of each gain.
 Gains = dict[tuple[Any, Any, Any], dict[Gain, Number]]
-# A state in which some episodes end and others go on is split, and (state, ENDED) is its terminal half.
-ENDED = "ended"
 _OUTCOMES = "a list of (chance, next state, reward, ended)"
 
 
@@ -73,27 +72,6 @@ def environment_of(mdp: "MDP", gains: Gains, objective_names: tuple[Hashable, ..
     found = Environment(mdp, np.broadcast_to(table, (mdp.horizon, *table.shape)) if is_vector else table[..., 0])
     found._gains, found._objective_names = gains, objective_names
     return found
-
-
-def state_of(observation: Any, states: Collection[Hashable] = (), ended: bool = False) -> Hashable:
-    """The state that stands for an observation, in an MDP with these states. `ended` is the step's `terminated`.
-
-    Arrays and lists become tuples, and a dict becomes its (key, value) pairs in the order of the keys.
-
-    >>> state_of(np.array([4, 2])), state_of({"keys": [0, 1], "cell": np.int64(3)})
-    ((4, 2), (('cell', 3), ('keys', (0, 1))))
-    >>> state_of(np.array([4, 2]), {(4, 2), ((4, 2), "ended")}, ended=True)
-    ((4, 2), 'ended')
-    """
-    if isinstance(observation, np.ndarray) and observation.ndim == 1 and not observation.dtype.hasobject:
-        state: Any = tuple(observation.tolist())
-    elif isinstance(observation, np.ndarray | np.generic):
-        state = state_of(observation.tolist())
-    elif isinstance(observation, Mapping):
-        state = tuple((key, state_of(observation[key])) for key in sorted(observation, key=str))
-    else:
-        state = tuple(map(state_of, observation)) if isinstance(observation, list | tuple) else observation
-    return (state, ENDED) if ended and (state, ENDED) in states else state
 
 
 class _Outcome(NamedTuple):

@@ -15,8 +15,9 @@ import numpy as np
 
 from prefopt import limits
 from prefopt.errors import InputError, PrefoptWarning, counted
-from prefopt.mdp.environment import Environment, Gain, as_gain, explore, state_of
+from prefopt.mdp.environment import Environment, Gain, as_gain, explore
 from prefopt.mdp.model import MDP
+from prefopt.mdp.observations import state_of
 
 _RESETS = 50
 _TEST_EPISODES = 500

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from prefopt.errors import InputError
-from prefopt.mdp.environment import state_of
+from prefopt.mdp.observations import state_of
 from prefopt.mdp.probability import as_vector, rectangular
 from prefopt.mdp.reward import Payment, Reward, TablePayment
 

@@ -10,14 +10,17 @@ from matplotlib.ticker import MaxNLocator
 
 from prefopt.dimension.result import DimensionResult
 from prefopt.dominance.result import DominanceMatrix
+from prefopt.errors import InputError, listing
 from prefopt.frontier.result import Frontier
 from prefopt.mdp.model import MDP
 from prefopt.report.canvas import ACCENT, INK, MUTED, blank, plain
 from prefopt.reward.fit.result import RewardResult
+from prefopt.status import Status
 
 _NAMED = 40
 _MOST_LINES, _MOST_OBJECTIVES, _MOST_PANELS = 1000, 24, 4
 _MOST_NUMBERS = 200
+_MOST_FRONTIER_AXES = 6
 
 
 def utility_plot(utility: pd.DataFrame) -> Figure:
@@ -100,17 +103,43 @@ def reward_plot(fit: RewardResult, mdp: MDP | None = None) -> Figure:
 
 
 def frontier_plot(frontiers: Mapping[str, Frontier], points: Mapping[Any, Sequence[float]] | None = None) -> Figure:
-    """Pareto frontiers of two objectives, with any named policies' expected values marked."""
-    figure = blank(6, 4.2)
-    axes = figure.subplots()
-    lines = [axes.plot(*frontier.points.T, marker="o", markersize=4)[0] for frontier in frontiers.values()]
-    for name, point in (points or {}).items():
-        axes.plot(*point, marker="x", color=INK)
-        axes.annotate(plain(name), (point[0], point[1]), xytext=(5, 5), textcoords="offset points", size=8)
-    axes.set(xlabel="expected objective 1", ylabel="expected objective 2")
-    axes.margins(0.18)
-    figure.legend(lines, map(plain, frontiers), loc="outside upper center", ncols=len(lines))
-    axes.spines[["top", "right"]].set_visible(False)
+    """Pareto frontiers, with any named policies' expected values marked.
+
+    Beyond two objectives, there is a panel for each pair of the first six. Points are joined only where the line
+    between them is on the frontier: for a whole frontier of mixtures in two objectives.
+    """
+    tables = [frontier.points for frontier in frontiers.values()] + [
+        np.array([point]) for point in (points or {}).values()
+    ]
+    sizes = {table.shape[1] for table in tables if len(table)} or {2}
+    if len(sizes) > 1 or sizes == {1}:
+        raise InputError(f"The points have {listing(sorted(sizes))} objectives. Give all the same number, at least 2.")
+    size = sizes.pop()
+    side = min(size, _MOST_FRONTIER_AXES) - 1
+    figure = blank(6, 4.2) if side == 1 else blank(2.5 + 1.7 * side, 1.8 + 1.6 * side)
+    grid = figure.subplots(side, side, sharex="col", sharey="row", squeeze=False)
+    for (row, across), axes in np.ndenumerate(grid):
+        if across > row:
+            axes.remove()
+            continue
+        lines = []
+        for frontier in frontiers.values():
+            joined = size == 2 and not frontier.deterministic and frontier.status == Status.OPTIMAL
+            shown = frontier.points.reshape(-1, size)[:, [across, row + 1]]
+            lines += axes.plot(
+                *shown.T, marker="o", markersize=4 if side == 1 else 2.5, linestyle="-" if joined else ""
+            )
+        for name, point in (points or {}).items():
+            axes.plot(point[across], point[row + 1], marker="x", color=INK)
+            axes.annotate(
+                plain(name), (point[across], point[row + 1]), xytext=(5, 5), textcoords="offset points", size=8
+            )
+        axes.set(xlabel=f"expected objective {across + 1}", ylabel=f"expected objective {row + 2}")
+        axes.label_outer()
+        axes.margins(0.18)
+        axes.spines[["top", "right"]].set_visible(False)
+    title = f"{side + 1} of {size} objectives" if size > side + 1 else None
+    figure.legend(lines, map(plain, frontiers), loc="outside upper center", ncols=len(lines), title=title)
     return figure
 
 

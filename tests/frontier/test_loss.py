@@ -98,3 +98,40 @@ def test_no_time_gives_bounds():
         "feasible",
         "time_limit",
     )
+
+
+@settings(max_examples=25)
+@given(SEEDS, st.sampled_from([3, 1000]), st.integers(1, 2))
+def test_the_lower_bound_is_near_the_exact_index_when_an_objective_is_idle(seed, levels, horizon):
+    """A constant third objective changes nothing, but takes the route for three objectives."""
+    mdp = random_mdp(seed, actions=3, horizon=horizon)
+    true, rough = np.random.default_rng(seed).integers(0, levels, (2, mdp.count_trajectories(), 2)) / levels
+    exact = loss_of(mdp, true, rough).upper
+    bounded = loss_of(mdp, *(np.pad(values, [(0, 0), (0, 1)]) for values in (true, rough)))
+    assert 0.5 * exact - 0.01 <= bounded.lower <= exact + 1e-9
+
+
+@settings(max_examples=8)
+@given(SEEDS)
+def test_the_lower_bound_in_three_objectives_is_below_the_index_on_a_grid(seed):
+    """On a bandit in general position, the optimal policies mix three arms. The grid's step bounds its error."""
+    true, rough = np.random.default_rng(seed).random((2, 4, 3))
+    grid = np.array([(a, b, 16 - a - b) for a in range(17) for b in range(17 - a)]) / 16
+
+    def optimal(values):
+        def is_face(arms):
+            middle = arms.mean(axis=0) @ values
+            return -linprog(-values.sum(axis=1), -values.T, -middle, [[1] * 4], [1]).fun < middle.sum() + 1e-9
+
+        triples = map(np.array, itertools.combinations_with_replacement(np.eye(4), 3))
+        return np.unique(np.concatenate([grid @ arms for arms in triples if is_face(arms)]), axis=0)
+
+    first, second = optimal(true), optimal(rough)
+    sides = [(first @ true, second @ true), (second @ rough, first @ rough)]
+    expected = max((own[:, None] - other).clip(0).sum(axis=2).min(axis=1).max() for own, other in sides)
+    assert loss_of(one_state(4, 1), true, rough).lower == pytest.approx(expected, abs=0.06)
+
+
+def test_many_objectives_have_a_lower_bound_without_a_frontier():
+    result = loss_of(one_state(2, 1), [[1] * 8, [0] * 8], [[0.5] * 8, [0.51] * 8])
+    assert 4 < result.lower <= 8 <= result.upper

@@ -91,6 +91,8 @@ def _show_consequences(record: Record) -> Iterator[Block]:
             yield line(f"  It puts probability {mass:.3g} on trajectories that the preferences do not mention.")
     if (loss := record["loss"]) and record["eta"] > 1e-18:
         index = f"= {rounded(loss['upper'])}" if loss["status"] == "optimal" else f"≤ {rounded(loss['upper'])}"
+        if loss["status"] != "optimal" and loss["lower"]:
+            index = f"is between {rounded(loss['lower'])} and {rounded(loss['upper'])}"
         regret = f"≤ {rounded(loss['regret_bound'])}" if loss["regret"] is None else f"= {rounded(loss['regret'])}"
         bounds = " ≤ ".join(rounded(loss[key]) for key in ("range_bound", "span_bound", "eta_bound", "paper_bound"))
         yield line(f"  Frontier loss L {index}, worst regret {regret}. Bounds on L, the paper's last: {bounds}.")
