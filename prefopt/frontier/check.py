@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
+from prefopt.backends.run import Run
 from prefopt.checkpoints import paced
 from prefopt.errors import SolverError
 from prefopt.frontier.envelope import corner_weights, heights
@@ -54,17 +55,16 @@ def require_frontier(planner: Planner, axes: np.ndarray, corners: Sequence[Best]
             raise SolverError("The frontier fails its check. Please report this.")
 
 
-def require_polytope(planner: Planner, points: np.ndarray, check: Callable[[], object]) -> None:
+def require_polytope(planner: Planner, points: np.ndarray, run: Run) -> None:
     """Refuse points unless they are as good as any policy at each corner of their envelope, and so at all weights.
 
     The corners are listed again from the points alone. That list is Qhull's, so random weights are tried as well.
     """
     scaled = points / planner.scales
-    check()
     drawn = np.random.default_rng(0).dirichlet(np.ones(points.shape[1]), _RANDOM_WEIGHTS)
-    weights = np.vstack([corner_weights(scaled), drawn])
+    weights = np.vstack([corner_weights(scaled, run), drawn])
     for first in range(0, len(weights), planner.batch_size):
-        check()
+        run.check()
         batch = weights[first : first + planner.batch_size]
         gaps = planner.support(batch / planner.scales) - heights(scaled, batch)
         if not (abs(gaps) <= _relative_slack(planner)).all():

@@ -8,20 +8,31 @@ missing. The corners are the vertices of {(w, t): t ≥ w·p for each p}, which 
 import numpy as np
 from scipy.spatial import HalfspaceIntersection, QhullError
 
+from prefopt.backends.run import Run
+from prefopt.backends.stoppable import stoppable
 from prefopt.errors import SolverError
 
 # The lid that bounds the polytope, and a height inside it. Points are scaled to lie in [-1, 1].
 _LID, _INSIDE = 3.0, 2.0
 # Weights that agree to this many decimals are one corner.
 DECIMALS = 12
+# From this size on, Qhull can take seconds, so it runs where it can be stopped.
+_MANY_OBJECTIVES, _MANY_POINTS = 5, 400
 
 
-def corner_weights(points: np.ndarray, floor: float = 0.0) -> np.ndarray:
+def corner_weights(points: np.ndarray, run: Run, floor: float = 0.0) -> np.ndarray:
     """The corners among weights that sum to 1 and are at least `floor`, a row for each.
 
-    >>> corner_weights(np.array([[1.0, 0.0], [0.0, 0.25]])).round(2).tolist()
+    >>> corner_weights(np.array([[1.0, 0.0], [0.0, 0.25]]), Run()).round(2).tolist()
     [[0.0, 1.0], [0.2, 0.8], [1.0, 0.0]]
     """
+    run.check()
+    if points.shape[1] >= _MANY_OBJECTIVES and len(points) >= _MANY_POINTS:
+        return stoppable(run, _corner_weights, points, floor)
+    return _corner_weights(points, floor)
+
+
+def _corner_weights(points: np.ndarray, floor: float) -> np.ndarray:
     count, size = points.shape
     if size == 1:
         return np.ones((1, 1))
@@ -33,8 +44,7 @@ def corner_weights(points: np.ndarray, floor: float = 0.0) -> np.ndarray:
     walls[size, -2:] = 1, -_LID
     inside = np.append(np.full(size - 1, 1 / size), _INSIDE)
     try:
-        # Q12 lets Qhull go on where many points lie on one face, which whole-numbered rewards often cause.
-        vertices = HalfspaceIntersection(np.vstack([above_points, walls]), inside, qhull_options="Qx Q12").intersections
+        vertices = HalfspaceIntersection(np.vstack([above_points, walls]), inside, qhull_options="Qx").intersections
     except QhullError as error:
         raise SolverError(
             "Qhull could not resolve this frontier, whose points lie almost on common planes. Round the rewards, "

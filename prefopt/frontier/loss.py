@@ -58,7 +58,7 @@ def frontier_loss(
                 sides = [Planner(planner.graph, values - values.min(axis=0)) for values in (true, rough)]
                 rounding = TIE * float(planner.sizes.sum())
                 for own, other in (sides, sides[::-1]):
-                    for found in lower_bounds(own, other, run.check):
+                    for found in lower_bounds(own, other, run):
                         lower = max(lower, found if found > rounding else 0.0)
             finished = True
         eta, bound = float((error**2).sum()), float(sum(ranges))

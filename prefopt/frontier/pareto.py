@@ -133,16 +133,17 @@ def _two_objectives(planner: Planner, run: Run) -> Iterator[Found]:
 
 def _polytope(planner: Planner, run: Run) -> Iterator[Found]:
     limits.FRONTIER_OBJECTIVES.require(len(planner.sizes), "This frontier has")
-    search, complete = CornerSearch(planner, run.check), False
+    search, complete = CornerSearch(planner, run), False
+    found = [_attained(planner, corner) for corner in search.corners]
+    yield found
     with contextlib.suppress(Expired):
         while search.refine():
             limits.FRONTIER_CORNERS.require(len(search.corners), "This frontier has")
             limits.FRONTIER_FACETS.require(len(search.weights), "This frontier has")
-        require_polytope(planner, np.array([corner.values for corner in search.corners]), run.check)
+        require_polytope(planner, np.array([corner.values for corner in search.corners]), run)
         complete = True
-    # Policies are written out last, so that a frontier past a limit is refused sooner. Overtime ends this loop.
-    found: Found = []
-    for corner in search.corners:
+    # The other policies are written out last, so that a frontier past a limit is refused sooner.
+    for corner in search.corners[len(found) :]:
         checkpoint()
         found.append(_attained(planner, corner))
         yield found
@@ -152,7 +153,7 @@ def _polytope(planner: Planner, run: Run) -> Iterator[Found]:
 
 def _deterministic(planner: Planner, run: Run) -> Iterator[Found]:
     # What no mixture dominates, no deterministic policy does.
-    yield [_attained(planner, corner) for corner in CornerSearch(planner, run.check).corners]
+    yield [_attained(planner, corner) for corner in CornerSearch(planner, run).corners]
     fronts = deterministic_fronts(planner, run.check)
     require_fronts(fronts, run.check)
     whole, histories = [], 0

@@ -4,16 +4,16 @@ Plan for the weights at each corner of the envelope of the points found so far. 
 point, and with it new corners. When none does, `envelope.py` says why no point is missing.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from prefopt.backends.run import Run
 from prefopt.frontier.envelope import DECIMALS, corner_weights, heights
 from prefopt.frontier.planner import TIE, Planner
 from prefopt.order.poset import Ints
 
-# A round adds at most this share of the points, or this many. Qhull cannot be stopped, so its work must grow by steps.
+# A round adds at most this share of the points, or this many. Qhull's work then grows by small steps.
 _GROWTH, _FEWEST = 0.4, 16
 
 
@@ -27,8 +27,8 @@ class Corner(NamedTuple):
 class CornerSearch:
     """`corners` holds those found so far. Each is a vertex of the frontier, whether or not the search is finished."""
 
-    def __init__(self, planner: Planner, check: Callable[[], object]) -> None:
-        self._planner, self._check = planner, check
+    def __init__(self, planner: Planner, run: Run) -> None:
+        self._planner, self._run = planner, run
         self.corners: list[Corner] = []
         # The corners of the envelope in the last round, as weights on the scaled points.
         self.weights = np.eye(len(planner.sizes))
@@ -42,15 +42,14 @@ class CornerSearch:
 
     def refine(self) -> bool:
         """One round. Whether it found a new corner."""
-        self._check()
-        self.weights, known = corner_weights(self.scaled_points), len(self.corners)
+        self.weights, known = corner_weights(self.scaled_points, self._run), len(self.corners)
         untried = self.weights[[key not in self._settled for key in _keys(self.weights)]]
         # Neighbouring weights mostly lead to the same point, and shuffled ones to different points.
         self._rng.shuffle(untried)
         most = known + max(_FEWEST, int(_GROWTH * known))
         batch = min(self._planner.batch_size, 4 * (most - known))
         for first in range(0, len(untried), batch):
-            self._check()
+            self._run.check()
             self._plan_for(untried[first : first + batch], most)
             if len(self.corners) >= most:
                 break

@@ -12,11 +12,12 @@ The work is bounded by counts and not by the clock, so that `verify` arrives at 
 """
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from prefopt import limits
+from prefopt.backends.run import Run
 from prefopt.errors import SolverError
 from prefopt.frontier.envelope import corner_weights, heights
 from prefopt.frontier.planner import TIE, Planner
@@ -31,22 +32,22 @@ _DIRECTIONS, _CLIMBS = 64, 200
 _MOST_FACES, _MOST_WORK = 2000, 100_000_000
 
 
-def lower_bounds(own: Planner, other: Planner, check: Callable[[], object]) -> Iterator[float]:
+def lower_bounds(own: Planner, other: Planner, run: Run) -> Iterator[float]:
     """Bounds on the side of L that is measured in `own`: a quick one, then one from the faces if they are few."""
     rng = np.random.default_rng(0)
     directions = _directions(len(own.sizes), rng)
-    check()
+    run.check()
     yield float((own.support(directions) - own.support(directions, _never_dominated(other))).max())
 
     most = min(_MOST_FACES, _MOST_WORK // (max(1, own.graph.arc_count) * len(directions)))
-    if (faces := _faces(other, most, check)) is None:
+    if (faces := _faces(other, most, run)) is None:
         return
     reaches = []
     for allowed in faces:
-        check()
+        run.check()
         reaches.append(own.support(directions, allowed))
     targets = np.unique(own.best_for_each(directions)[0], axis=0)
-    yield _farthest(targets, directions, np.array(reaches), rng, check)
+    yield _farthest(targets, directions, np.array(reaches), rng, run)
 
 
 def _directions(size: int, rng: np.random.Generator) -> np.ndarray:
@@ -75,11 +76,11 @@ def _never_dominated(planner: Planner) -> Bools:
     return allowed
 
 
-def _faces(planner: Planner, most: int, check: Callable[[], object]) -> list[Bools] | None:
+def _faces(planner: Planner, most: int, run: Run) -> list[Bools] | None:
     """Sets of choices that cover the optimal policies, or None if that takes more than `most`."""
     if len(planner.sizes) > limits.FRONTIER_OBJECTIVES.most or most < len(planner.sizes):
         return None
-    search = CornerSearch(planner, check)
+    search = CornerSearch(planner, run)
     try:
         while search.refine():
             if len(search.weights) > most:
@@ -87,14 +88,14 @@ def _faces(planner: Planner, most: int, check: Callable[[], object]) -> list[Boo
         # An optimal policy is best for some positive weights, and a weight of 0 would let in dominated ones. The mean
         # of at most m corners around those weights is positive, serves that policy too, and is above this floor.
         floor = search.weights[search.weights > TIE].min() / (2 * len(planner.sizes))
-        corners = corner_weights(search.scaled_points, floor)
+        corners = corner_weights(search.scaled_points, run, floor)
     except SolverError:
         return None
     if len(corners) > most:
         return None
     faces = {}
     for weights, height in zip(corners, heights(search.scaled_points, corners), strict=True):
-        check()
+        run.check()
         best, values = action_values(planner.graph, planner.leaf_values @ (weights / planner.scales))
         if abs(best - height) > _NEAR * (len(planner.graph.layers) + 1):
             raise SolverError("The frontier fails its check. Please report this.")
@@ -108,19 +109,19 @@ def _farthest(
     directions: np.ndarray,
     reaches: np.ndarray,
     rng: np.random.Generator,
-    check: Callable[[], object],
+    run: Run,
 ) -> float:
     """The bound at the best mixture of the targets that a climb finds. The worst case can be a stochastic policy."""
 
     def bound(point: np.ndarray) -> float:
         return float((directions @ point - reaches).max(axis=1).min())
 
-    check()
+    run.check()
     pairs = targets[rng.integers(len(targets), size=(2, _CLIMBS))]
     point = max([*targets, *pairs.mean(axis=0)], key=bound)
     best = bound(point)
     for target, share in zip(pairs[0], 0.5 ** rng.uniform(1, 7, _CLIMBS), strict=True):
-        check()
+        run.check()
         if (value := bound(moved := point + share * (target - point))) > best:
             point, best = moved, value
     return best

@@ -5,6 +5,7 @@ import pytest
 
 import prefopt
 from prefopt import Instance, SolverError, frontier_loss, pareto_frontier
+from prefopt.backends.run import Run
 from prefopt.frontier import pareto
 from prefopt.frontier.check import require_earned, require_fronts, require_polytope
 from prefopt.frontier.deterministic import deterministic_fronts
@@ -55,9 +56,9 @@ WIDE = np.random.default_rng(0).dirichlet(np.ones(4), (2, 1, 3))
 def test_a_polytope_without_any_one_corner_is_refused(missing):
     planner, _ = pareto._planner(MDP, WIDE, 1)
     points = pareto_frontier(MDP, WIDE).points
-    require_polytope(planner, points, lambda: None)
+    require_polytope(planner, points, Run())
     with pytest.raises(SolverError, match="fails its check"):
-        require_polytope(planner, np.delete(points, missing, axis=0), lambda: None)
+        require_polytope(planner, np.delete(points, missing, axis=0), Run())
 
 
 def dense_fronts():

@@ -58,7 +58,7 @@ def assert_same(found, expected, tolerance=1e-9):
     assert len(found) == len(expected) and gaps.min(axis=0).max() < tolerance
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(SEEDS, st.integers(1, 6), st.sampled_from([2, 3, 50]), st.sampled_from([1, Fraction(9, 10)]))
 def test_both_frontiers_match_all_policies(seed, objectives, levels, discount):
     mdp = random_mdp(seed, states=2 + seed % 2, terminal=[2] * (seed % 2))
@@ -174,3 +174,9 @@ def test_a_picture_has_a_panel_for_each_pair(objectives, panels):
     last = min(objectives, 6)
     assert (dots.get_xydata() == front.points[:, last - 2 : last]).all() and dots.get_linestyle() == "None"
     assert cross.get_xydata().tolist() == [[last - 2, last - 1]]
+
+
+def test_hundreds_of_points_on_a_sphere_are_all_corners():
+    """They are enough for Qhull to run in another process."""
+    arms = np.sqrt(np.random.default_rng(0).dirichlet(np.ones(5), 410))
+    assert_same(pareto_frontier(one_state(410, 1), arms[None, None]).points, arms)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from prefopt import generators, verify, write_instance
+from prefopt import MDP, Instance, generators, solve, verify, write_instance
 from prefopt.questions.question import Question
 from prefopt.questions.registry import QUESTIONS
 from tests import orders
@@ -114,3 +114,19 @@ def test_a_bug_in_a_check_is_told_as_a_bug(cli, save, monkeypatch):
     monkeypatch.setattr(QUESTIONS["order"].part("verify"), "counts", lambda order: {}["width"])
     done = cli("verify", COURIER, result)
     assert done.status == 70 and "a bug in prefopt" in done.err and "malformed" not in done.err + done.out
+
+
+def test_a_loss_in_three_objectives_verifies_with_its_lower_bound_or_none():
+    mdp = MDP.from_arrays([[[1], [1], [1]]], [1], 2)
+    rows = [(0, 1, 0), (0, 0, 1), (0, 0, 0), (0, 2, 2), (1, 0, 0), (2, 2, 0), (2, 0, 2), (0, 0, 0), (-1, -1, -1)]
+    scores = dict(zip(mdp.trajectories(), rows, strict=True))
+    instance = Instance.from_utility(mdp, scores.get)
+    record = solve(instance, threads=1).to_dict()
+    loss = record["reward"]["loss"]
+    assert record["reward"]["objectives"] == 3 and 0 < loss["lower"] < loss["upper"]
+    for lower, holds in ((loss["lower"], True), (0.0, True), ((loss["lower"] + loss["upper"]) / 2, False)):
+        loss["lower"] = lower
+        found = verify(instance, record)
+        assert found.verified and any("frontier loss" in claim for claim in found.checked) == holds
+    loss["upper"], loss["lower"] = 1e-6, 0.0
+    assert not verify(instance, record).verified
