@@ -186,6 +186,10 @@ class Formulation(Generic[Result], metaclass=_NotesWhenBuilt):
             raise KeyboardInterrupt
         return list(found.values())
 
+    def dual(self, constraint: Any) -> float:
+        """How fast the optimum grows with a constraint's right-hand side."""
+        raise InputError("A CP-SAT model has no duals. Only a Pyomo model that needs no branching has them.")
+
     def write(self, path: PathLike) -> None:
         """Save the whole model as `.lp` or `.mps`."""
         raise InputError("Only a Pyomo model can be written as LP or MPS. For CP-SAT, use model.export_to_file.")

@@ -4,6 +4,7 @@ Pyomo's own `highs` interface is not used: it takes over standard error while it
 be stopped while it loads a model.
 """
 
+import dataclasses
 import math
 import os
 import threading
@@ -25,6 +26,7 @@ from prefopt.backends.solver import (
     Solution,
     Solver,
     Tuning,
+    objective_at,
     unbounded,
 )
 from prefopt.errors import SolverError
@@ -41,6 +43,8 @@ _ALGORITHMS: dict[Algorithm | None, dict[str, Any]] = {
 _LIMITS_BY_OPTION = (_Code.kIterationLimit, _Code.kSolutionLimit, _Code.kObjectiveTarget, _Code.kObjectiveBound)
 # A smaller linear program ends before a supervising thread would pay for itself.
 _SUPERVISED_CELLS = 100_000
+# A quadratic program is settled when a further step gains less than this share of its objective, or this much.
+_SETTLED_SHARE, _SETTLED_GAIN, _MOST_STEPS = 1e-8, 1e-9, 30
 
 if hasattr(os, "register_at_fork"):
     # Small solves leave a pool of threads behind. A forked child has the pool without its threads, and aborts at exit.
@@ -85,7 +89,8 @@ class Highs(Solver):
         highs.setOptionValue("time_limit", run.remaining)
         highs.HandleUserInterrupt = True
         run.supervise(lambda: _run_with_own_threads(highs), highs.cancelSolve)
-        return _solution(highs, arrays, run, highs.getRunTime())
+        solution = _solution(highs, arrays, run, highs.getRunTime())
+        return solution if arrays.hessian is None else _without_pull(highs, arrays, run, solution)
 
     def _solve_small(self, arrays: Arrays, run: Run, tuning: Tuning) -> Solution:
         """Making an instance of HiGHS takes as long as a small solve, so each thread keeps one for each tuning."""
@@ -158,6 +163,36 @@ def _run_with_own_threads(highs: highspy.Highs) -> None:
     finally:
         # The thread pool is sized by its first solve, and a later solve with another size would fail.
         highspy.Highs.resetGlobalScheduler(False)
+
+
+def _without_pull(highs: highspy.Highs, arrays: Arrays, run: Run, solution: Solution) -> Solution:
+    """HiGHS adds ρ‖x‖²/2 to a quadratic objective, which pulls large values toward 0, and still says "optimal".
+
+    Centring that term on the last answer and solving again is the proximal point method, whose limit is the true
+    optimum. An answer that does not settle is only feasible.
+    """
+    if solution.outcome.status != Status.OPTIMAL or (values := solution.values) is None:
+        return solution
+    pull, sign = highs.getOptions().qp_regularization_value, -1 if arrays.maximise else 1
+    columns, moved = np.arange(len(values), dtype=np.int32), values
+    for _ in range(_MOST_STEPS):
+        objective = objective_at(arrays, values)
+        outcome = dataclasses.replace(solution.outcome, objective=objective, bound=objective)
+        solution = solution._replace(outcome=outcome)
+        if pull * (moved @ moved) <= _SETTLED_SHARE * abs(objective) + _SETTLED_GAIN:
+            return solution
+        highs.changeColsCost(len(columns), columns, arrays.cost - sign * pull * values)
+        run.supervise(lambda: _run_with_own_threads(highs), highs.cancelSolve)
+        if highs.getModelStatus() != _Code.kOptimal:
+            break
+        step = _solution(highs, arrays, run, highs.getRunTime())
+        assert step.values is not None
+        if sign * objective_at(arrays, step.values) >= sign * objective:
+            return solution
+        solution, moved, values = step, step.values - values, step.values
+    stopped = run.stopped(False) if run.expired else Stopped.BUDGET
+    outcome = Outcome(Status.FEASIBLE, stopped, objective_at(arrays, values), None, highs.getRunTime())
+    return Solution(outcome, values)
 
 
 def _solution(highs: highspy.Highs, arrays: Arrays, run: Run, seconds: float) -> Solution:

@@ -16,7 +16,7 @@ from prefopt.errors import InputError
 
 # CBC takes names of up to 100 characters, and the writers add a few to each row's.
 _LONGEST_NAME = 80
-_TINY = 1e-3
+_TINY, _HUGE = 1e-3, 10
 
 
 def write_model(compiled: Compiled, path: Path) -> None:
@@ -33,7 +33,7 @@ def write_model(compiled: Compiled, path: Path) -> None:
     model = as_model(as_squares(minimising(arrays) if negated else arrays))
     squares = range(len(model.x) - len(compiled.variables))
     column_names = [
-        f"{variable.name}_times_1e{power}" if power else variable.name
+        f"{variable.name}_{'times' if power > 0 else 'over'}_1e{abs(power)}" if power else variable.name
         for variable, power in zip(compiled.variables, powers.tolist(), strict=True)
     ]
     column_names += [f"root[{k}]" for k in squares]
@@ -53,11 +53,11 @@ def write_model(compiled: Compiled, path: Path) -> None:
 
 
 def _magnifications(compiled: Compiled) -> np.ndarray:
-    """The power of ten that brings each real variable near 1, if it is tiny by nature, and otherwise 0."""
-    tiny = compiled.units < _TINY
+    """The power of ten that brings each real variable near 1, if it is tiny or huge by nature, and otherwise 0."""
+    extreme = (compiled.units < _TINY) | (compiled.units > _HUGE)
     if compiled.arrays.integer is not None:
-        tiny &= ~compiled.arrays.integer
-    return np.where(tiny, np.round(-np.log10(compiled.units)), 0).astype(int)
+        extreme &= ~compiled.arrays.integer
+    return np.where(extreme, np.round(-np.log10(compiled.units)), 0).astype(int)
 
 
 def _write_as_it_is(compiled: Compiled, path: Path, kind: str) -> None:

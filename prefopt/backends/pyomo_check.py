@@ -54,12 +54,13 @@ def first_fault(compiled: Compiled, values: np.ndarray) -> str | None:
             return f"'{compiled.variables[wrong.argmax()].name}' {reason.format(values[wrong.argmax()])}"
 
     # A real variable may be off by a share of its value, or be noise in place of 0. A whole number is exact.
-    doubt = np.where(integer, _ROUNDING * size, _SLACK * size + np.minimum(size, _SLACK * compiled.units))
-    doubt += np.finfo(float).eps * compiled.units
+    units = np.minimum(compiled.units, 1)
+    doubt = np.where(integer, _ROUNDING * size, _SLACK * size + np.minimum(size, _SLACK * units))
+    doubt += np.finfo(float).eps * units
     weights = abs(arrays.matrix)
     # A user's row that turns on tiny variables means nothing unless the own rows that define those hold as closely.
     on_tiny = compiled.added & (weights @ (compiled.units < _OWN_SLACK) > 0) & (_limit_size(arrays) < _OWN_SLACK)
-    floor = compiled.units if on_tiny.any() else 1
+    floor = units if on_tiny.any() else 1
     allowed = np.where(compiled.added, weights @ doubt, _OWN_SLACK * (weights @ np.maximum(size, floor)))
     allowed[np.diff(weights.indptr) == 0] = _ROUNDING
     excess = _excess(arrays.matrix @ values, arrays.rows)

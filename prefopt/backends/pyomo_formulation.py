@@ -20,9 +20,9 @@ from prefopt.backends.model_file import write_model
 from prefopt.backends.outcome import Outcome
 from prefopt.backends.pyomo_arrays import Compiled, compile_model
 from prefopt.backends.pyomo_check import completed, first_fault, rounded
-from prefopt.backends.pyomo_solve import objective_at, solve_compiled
+from prefopt.backends.pyomo_solve import solve_compiled
 from prefopt.backends.run import Expired, Run
-from prefopt.backends.solver import DEFAULT_TUNING, OnBound, Tuning
+from prefopt.backends.solver import DEFAULT_TUNING, OnBound, Tuning, objective_at
 from prefopt.errors import InputError, PrefoptError
 from prefopt.files import PathLike, replacing, require_model_suffix
 from prefopt.status import Status
@@ -81,7 +81,7 @@ class PyomoFormulation(Formulation[Result]):
             write_model(self._compile(), draft)
 
     def _units(self) -> Iterable[tuple[Any, float]]:
-        """Each variable whose values are far below 1 by nature, with the most that it can be."""
+        """Each variable whose values are far from 1 by nature, with its natural size."""
         return ()
 
     def _compile(self, check: Callable[[], object] = lambda: None) -> Compiled:

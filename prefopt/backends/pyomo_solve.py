@@ -13,7 +13,7 @@ from prefopt.backends.pyomo_arrays import Compiled
 from prefopt.backends.pyomo_check import completed, first_fault, plainly_infeasible, rounded, too_fine
 from prefopt.backends.run import Expired, Run
 from prefopt.backends.scaling import Scaling
-from prefopt.backends.solver import Arrays, OnBound, Solution, Solver, Tuning
+from prefopt.backends.solver import Arrays, OnBound, Solution, Solver, Tuning, objective_at
 from prefopt.errors import PrefoptWarning, SolverError
 from prefopt.status import Status, Stopped
 
@@ -62,11 +62,6 @@ def solve_compiled(
     return solution.outcome, duals
 
 
-def objective_at(arrays: Arrays, values: np.ndarray) -> float:
-    curvature = 0.0 if arrays.hessian is None else values @ (arrays.hessian @ values) / 2
-    return float(arrays.offset + arrays.cost @ values + curvature)
-
-
 class _Attempts:
     """One program under several scalings and tunings, until an answer can be believed."""
 
@@ -77,13 +72,13 @@ class _Attempts:
 
     def best(self, tuning: Tuning) -> Solution:
         compiled, arrays = self._compiled, self._compiled.arrays
-        plain = np.full(len(compiled.variables), 1 / tuning.magnify)
+        plain = np.full(len(compiled.variables), 1 / tuning.magnify) * (compiled.units if tuning.in_units else 1)
         if tuning.relaxation_first and arrays.integer is not None and (found := self._relaxed(plain, tuning)):
             return found
         careful = dataclasses.replace(tuning, presolve=False, keep_tiny_entries=True, integrality=1e-9)
         plans = [(plain, tuning), (plain, careful)]
         small_units = compiled.units.min(initial=1) < _SMALL
-        if small_units and compiled.added.any():
+        if small_units and compiled.added.any() and not tuning.in_units:
             plans.insert(0, (plain * compiled.units, careful))
         delicate = small_units or abs(arrays.matrix.data).min(initial=1) < _SMALL
         verdict: Solution | SolverError | None = None

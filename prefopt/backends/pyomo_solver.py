@@ -12,6 +12,7 @@ from typing import Any, TextIO
 
 import numpy as np
 import pyomo.environ as pyo
+from pyomo.contrib.appsi import base as appsi
 from pyomo.contrib.solver.common.base import LegacySolverWrapper, SolverBase
 from pyomo.contrib.solver.common.util import NoDualsError
 from pyomo.contrib.solver.solvers.scip.scip_direct import ScipDirect
@@ -46,6 +47,8 @@ _DECLARED = {
 }
 # Pyomo's "scip" is the program, and "scip_direct" the same solver from `pip install pyscipopt`.
 _ALSO_KNOWN_AS = {"scip": "scip_direct"}
+# Pyomo takes any other program on PATH for an AMPL solver.
+_PROGRAMS = {"glpsol": "glpk"}
 # SCIP nears a convex quadratic by tangents, and would spend most of its time on a gap finer than its tolerances. Its
 # nonlinear heuristics drift along the directions in which the objective is flat, to values of 1e15.
 _SCIP_ON_SQUARES = {"limits/absgap": 1e-6, "nlp/disable": True}
@@ -124,7 +127,8 @@ class PyomoSolver(Solver):
             if run.expired or isinstance(error, subprocess.TimeoutExpired):
                 raise Expired from error
             last_words = " ".join(said.getvalue().split())[-300:]
-            raise SolverError(f"{self.title} failed: {error} {last_words}".strip()) from error
+            given = f" with the options {self.options}" if self.options else ""
+            raise SolverError(f"{self.title} failed{given}: {error} {last_words}".strip()) from error
         seconds = time.monotonic() - began
         if self._is_scip_library and end == _End.resourceInterrupt:
             # SCIP caught Ctrl-C itself, so the run has not heard of it.
@@ -188,6 +192,7 @@ def _found(solver: Any) -> Any:
     if isinstance(solver, str):
         if solver not in pyo.SolverFactory and solver.lower() in pyo.SolverFactory:
             solver = solver.lower()
+        solver = _PROGRAMS.get(solver, solver)
         with diverted():
             for name in filter(None, (solver, _ALSO_KNOWN_AS.get(solver))):
                 if (found := pyo.SolverFactory(name)).available(exception_flag=False):
@@ -196,6 +201,8 @@ def _found(solver: Any) -> Any:
             remedy = "Run `pip install pyscipopt`" if solver.startswith("scip") else "Install it"
             raise InputError(f"The solver '{solver}' is not installed, or not on PATH. {remedy}, or use 'highs'.")
         raise InputError(f"Pyomo knows no solver {solver!r}. Give a name such as 'highs', 'glpk', 'cbc' or 'scip'.")
+    if isinstance(solver, type):
+        raise InputError(f"The solver is the class {solver.__name__}. Give an object of it: {solver.__name__}().")
     if not callable(getattr(solver, "solve", None)) or type(solver).__module__.startswith("ortools"):
         raise InputError(f"The solver is {solver!r}. Give a name that Pyomo knows, or a Pyomo solver object.")
     if isinstance(solver, SolverBase) and not isinstance(solver, LegacySolverWrapper):
@@ -203,9 +210,16 @@ def _found(solver: Any) -> Any:
         adapted = type(type(solver).__name__, (LegacySolverWrapper, type(solver)), {})()
         adapted.config = solver.config
         solver = adapted
+    elif isinstance(solver, appsi.Solver) and not isinstance(solver, appsi.LegacySolverInterface):
+        # So does one of APPSI's. Its settings are kept under a different name for each solver, so all are taken over.
+        adapted = object.__new__(type(type(solver).__name__, (appsi.LegacySolverInterface, type(solver)), {}))
+        adapted.__dict__ = vars(solver)
+        solver = adapted
     with diverted():
         if hasattr(solver, "available") and not solver.available(exception_flag=False):
-            raise InputError(f"The solver '{_name_of(solver)}' is not available. Install it, or use 'highs'.")
+            name = _name_of(solver)
+            other = "give the name 'scip', which also finds pyscipopt" if name == "scip" else "use 'highs'"
+            raise InputError(f"The solver '{name}' is not available. Install it, or {other}.")
     return solver
 
 

@@ -62,6 +62,8 @@ class Tuning:
     integrality: float | None = None
     # For a Pyomo model: what to multiply its real variables by, so that small values clear the tolerances.
     magnify: float = 1.0
+    # For a Pyomo model: always measure each real variable by its natural size, and not only when a user's row needs it.
+    in_units: bool = False
     # For a Pyomo model whose linear relaxation is often exact: try that first, since it is quick and has duals.
     relaxation_first: bool = False
 
@@ -95,6 +97,11 @@ class Arrays(NamedTuple):
         if len(needs) == 2:
             needs.add(Capability.INTEGER_QUADRATIC)
         return needs
+
+
+def objective_at(arrays: Arrays, values: np.ndarray) -> float:
+    curvature = 0.0 if arrays.hessian is None else values @ (arrays.hessian @ values) / 2
+    return float(arrays.offset + arrays.cost @ values + curvature)
 
 
 class Solution(NamedTuple):

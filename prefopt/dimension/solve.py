@@ -135,7 +135,10 @@ def dimension_model(
     pairs = CriticalPairs(quotient_of(order).poset)
     if start is not None:
         if not isinstance(start, DimensionResult) or not check_utility(order, start.utility).compatible:
-            raise InputError("The start is no answer for this order. Give a result of order_dimension or of decode.")
+            raise InputError(
+                "The start is no answer for this order. "
+                "Give a result of order_dimension or of decode, found with the same `unknown`."
+            )
         if objectives and start.upper > objectives:
             raise InputError(f"The start has {start.upper} objectives, and the model {objectives}. Allow it as many.")
     formulation = model_class(order, pairs, objectives or max(order.width, start.upper if start else 1), Run())

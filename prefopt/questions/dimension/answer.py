@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from prefopt.dimension.result import BoundedUtility, DimensionResult
 from prefopt.dimension.solve import dimension_model, order_dimension
+from prefopt.errors import counted
 from prefopt.io.tables.by_item import read_utility, write_csv
 from prefopt.order.open_pairs import unknown_of
 from prefopt.order.pareto import score_ranks
@@ -46,7 +47,7 @@ class FoundUtility(Answer):
             yield f"Wrote the model of the fewest wrong pairs to {path}."
         elif path:
             dimension_model(self.job.order, method="milp", objectives=self.result.upper).write(path)
-            yield f"Wrote the model, with room for {self.result.upper} objectives, to {path}."
+            yield f"Wrote the model, with room for {counted(self.result.upper, 'objective')}, to {path}."
 
 
 class CheckedUtility(Answer):

@@ -10,7 +10,7 @@ Inside the solver all variables are magnified, since HiGHS fails on an ε near i
 """
 
 import dataclasses
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,7 @@ from prefopt.reward.fit.ladder import Ladder
 from prefopt.reward.fit.newton import Component
 from prefopt.reward.fit.one_objective import fit_quickly
 from prefopt.reward.fit.result import RewardResult, fitted
+from prefopt.reward.units import weight_units
 from prefopt.status import Status
 
 _TOLERANCE, _BOUND_SECONDS = 1e-4, 10
@@ -40,7 +41,7 @@ _TOLERANCE, _BOUND_SECONDS = 1e-4, 10
 class RewardModel(ContinuousFormulation[RewardResult]):
     """`u[x, j]` is the utility of class x in objective j, and `r[e, j]` a visited reward entry or, last, the offset.
 
-    By label they are `utility`, `reward`, `weight`, `rewards` and `offset`. The objective is η.
+    By label they are `utility`, `reward`, `weight`, `rewards`, `returns` and `offset`. The objective is η.
     """
 
     # What the variables are multiplied by. They are in the user's units, and are magnified only inside the solver.
@@ -56,7 +57,8 @@ class RewardModel(ContinuousFormulation[RewardResult]):
         # HiGHS fails on a larger scale too. A gap that would need one is restored when the solution is decoded.
         lifting = 0.01 / ladders[0].gap
         # The usual regularisation of 1e-7 pulls the solution toward 0 by more than the gap that is to be certified.
-        self._tuning = Tuning(regularisation=1e-9, magnify=max(float(classes), lifting if lifting <= 1e8 else 0.0))
+        magnify = max(float(classes), lifting if lifting <= 1e8 else 0.0)
+        self._tuning = Tuning(regularisation=1e-9, magnify=magnify, in_units=True)
         self.model = model = pyo.ConcreteModel("reward")
         model.u = pyo.Var(range(classes), objectives, bounds=(0, 1))
         # The last entry is the offset. A side constraint can make it matter even where it is otherwise redundant.
@@ -95,7 +97,7 @@ class RewardModel(ContinuousFormulation[RewardResult]):
         return self.model.r[self._design.column_of(stage, state, action), self._known(objective)]
 
     def weight(self, name: Hashable, objective: int = 0) -> Any:
-        """The weight of a feature or an entry, by its place in a result's `names`."""
+        """The weight of a feature or an entry, which is named as in a result's `names`."""
         return self.model.r[self._design.column_named(name), self._known(objective)]
 
     def rewards(self) -> list[Any]:
@@ -110,6 +112,18 @@ class RewardModel(ContinuousFormulation[RewardResult]):
     def utility(self, item: Hashable, objective: int = 0) -> Any:
         """The item's value in this objective, from 0 for the worst to 1 for the best."""
         return self.model.u[class_number(self._order, item), self._known(objective)]
+
+    def returns(self, item: Hashable, objective: int = 0) -> Any:
+        """The expression for this trajectory's return, without the offset."""
+        class_number(self._order, item)
+        row, known = sparse.coo_array(self._design.matrix[[self._order.items.index(item)]]), self._known(objective)
+        terms = zip(row.col.tolist(), row.data.tolist(), strict=True)
+        # An empty sum still names a variable, since Pyomo refuses a constraint that is plainly true or false.
+        return pyo.quicksum([visits * self.model.r[e, known] for e, visits in terms] or [0 * self.offset(known)])
+
+    def _units(self) -> Iterator[tuple[Any, float]]:
+        for entry, unit in enumerate(weight_units(self._design).tolist()):
+            yield from ((variable, unit) for variable in (self.model.r[entry, :] if unit != 1 else ()))
 
     def _known(self, objective: int) -> int:
         return numbered("objective", objective, len(self._ladders))

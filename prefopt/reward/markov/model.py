@@ -4,13 +4,13 @@
     subject to  G(x, k) ≥ G(y, k) + 1  for each cover x > y,        G(x, k) = G(y, k)  for each tie
                 G(a, k) ≥ G(b, k) + 1 − M (1 − reverses[p, k])      for each critical pair p = (a, b)
                 Σ_k reverses[p, k] ≥ 1,    reverses[p, k] ≤ used[k],    used[k + 1] ≤ used[k],    used[0] = 1
-                −R ≤ r ≤ R
+                −R ≤ r ≤ R,    where a feature's R is in that weight's natural units
 
 M needs the range R, so a solver's bound holds only for rewards within it. It is therefore never reported as a bound on
 the Markov dimension. `solve.py` needs no range, and is the way to prove one.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from prefopt.arguments import numbered, whole
 from prefopt.backends.outcome import Outcome
 from prefopt.backends.pyomo_formulation import PyomoFormulation
 from prefopt.backends.run import Run
+from prefopt.backends.solver import Tuning
 from prefopt.dimension.lower.clique import conflicting_pairs
 from prefopt.dimension.models.distinct import exclude_extensions
 from prefopt.dimension.models.symmetry import reversers_first
@@ -34,6 +35,7 @@ from prefopt.order.utilities import check_ranks
 from prefopt.reward.check import return_ranks
 from prefopt.reward.design import Design
 from prefopt.reward.markov.result import MarkovResult
+from prefopt.reward.units import weight_units
 
 # Returns that should differ are at least 1 apart, so those nearer than this are tied.
 _NOISE = 1e-5
@@ -47,6 +49,8 @@ class MarkovModel(PyomoFormulation[MarkovResult]):
     Where visits are whole numbers so are the rewards, which makes every tie exact. Their domain may be changed.
     """
 
+    _tuning = Tuning(in_units=True)
+
     def __init__(self, order: Preorder, design: Design, objectives: int | None, reach: int) -> None:
         self._order, self._design, self._quotient = order, design, quotient_of(order)
         self.objectives = order.width if objectives is None else whole("objectives", objectives, 1)
@@ -56,11 +60,16 @@ class MarkovModel(PyomoFormulation[MarkovResult]):
         self._visits = sparse.csr_array(design.matrix[self._quotient.representative], dtype=float)
         rows = len(pairs.poset.covers) + 2 * len(pairs) + len(order)
         limits.MODEL_ROWS.require(self.objectives * rows, "The model of this order has")
-        components, counted = range(self.objectives), not (self._visits.data % 1).any()
+        self._unit = np.ones(design.matrix.shape[1]) if design.form.features is None else weight_units(design)
+        self._most = (self.reach * self._unit).tolist()
+        components = range(self.objectives)
+        counted = not (self._visits.data % 1).any() and (self._unit == 1).all()
 
         self.model = model = pyo.ConcreteModel("markov")
         domain = pyo.Integers if counted else pyo.Reals
-        model.r = pyo.Var(range(design.matrix.shape[1]), components, domain=domain, bounds=(-self.reach, self.reach))
+        model.r = pyo.Var(
+            range(len(self._most)), components, domain=domain, bounds=lambda _, e, k: (-self._most[e], self._most[e])
+        )
         self.used = model.used = pyo.Var(components, domain=pyo.Binary)
         self.reverses = model.reverses = pyo.Var(range(len(pairs)), components, domain=pyo.Binary)
         model.used[0].setlb(1)
@@ -91,7 +100,7 @@ class MarkovModel(PyomoFormulation[MarkovResult]):
         return self.model.r[self._design.column_of(stage, state, action), self._known(objective)]
 
     def weight(self, name: Hashable, objective: int = 0) -> Any:
-        """The weight of a feature or an entry, by its place in a result's `names`."""
+        """The weight of a feature or an entry, which is named as in a result's `names`."""
         return self.model.r[self._design.column_named(name), self._known(objective)]
 
     def rewards(self) -> list[Any]:
@@ -111,6 +120,10 @@ class MarkovModel(PyomoFormulation[MarkovResult]):
             )
         return self.model.reverses[int(found[0]), self._known(objective)]
 
+    def _units(self) -> Iterator[tuple[Any, float]]:
+        for entry in np.flatnonzero(self._unit != 1).tolist():
+            yield from ((variable, float(self._unit[entry])) for variable in self.model.r[entry, :])
+
     def _known(self, objective: int) -> int:
         return numbered("objective", objective, self.objectives)
 
@@ -123,7 +136,7 @@ class MarkovModel(PyomoFormulation[MarkovResult]):
         return pyo.quicksum(terms) if terms else pyo.quicksum([self.model.used[0], -self.model.used[0]])
 
     def _at_least_if(self, flag: Any, row: dict[int, float], objective: int, least: float) -> Any:
-        most_behind = self.reach * sum(map(abs, row.values()))
+        most_behind = sum(self._most[entry] * abs(visits) for entry, visits in row.items())
         return self._sum(row, objective) + (most_behind + least) * (1 - flag) >= least
 
     def _prepare(self, start: MarkovResult | None, break_symmetry: bool) -> None:
@@ -138,7 +151,7 @@ class MarkovModel(PyomoFormulation[MarkovResult]):
             raise InputError("The start's reward has another form or shape, which does not fit this model.")
         rewards = rewards[:, reversers_first((self._visits @ rewards).T, self._ends[clique])]
         # The start has a scale of its own, so only its choices are offered, and the solver fills in the reward.
-        whole_already = not (rewards % 1).any() and abs(rewards).max(initial=0) <= self.reach
+        whole_already = not (rewards % 1).any() and (abs(rewards.T) <= self._most).all()
         reversed_by = self._leads(self._ends) @ rewards > 0
         for k in range(self.objectives):
             used = k < rewards.shape[1]

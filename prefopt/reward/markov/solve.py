@@ -94,7 +94,8 @@ def markov_model(
         The most components that it may use. The default is the order's width, which a Markov reward may need more than.
     reach
         Rewards lie between -reach and reach, where a preference is a lead of at least 1. What a solver proves holds
-        only within this range, so a decoded `lower` comes from conflicting pairs instead.
+        only within this range, so a decoded `lower` comes from conflicting pairs instead. For a feature whose range
+        is below 1, or 1,000 and over, it is rescaled by a power of ten: see the `bounds` of its `weight`.
     start
         A representable result for this order, to warm start from.
     break_symmetry
