@@ -21,11 +21,16 @@ _SAMPLE_ROWS = 200
 _MANY_LINES = 20_000
 _SERIAL = re.compile(r"[\w.:+ -]{0,32}", re.ASCII)
 _SERIAL_BYTES = 40
+_STATED = re.compile(r'("?)sep=([\t -!#-~])\1\2* *(?=\n)', re.IGNORECASE)
 
 
 def read_delimited(path: Path) -> Grid:
     text, encoding = decode(path)
-    separator = _separator(text[:_SAMPLE_CHARACTERS], spaces=path.suffix.lower() not in (".csv", ".tsv"))
+    if (stated := _STATED.match(text)) and stated[2] in text[stated.end() :]:
+        # The line stays as a blank one, so that the rows keep their numbers.
+        separator, text = stated[2], text[stated.end() :]
+    else:
+        separator = _separator(text[:_SAMPLE_CHARACTERS], spaces=path.suffix.lower() not in (".csv", ".tsv"))
     data, lines = text.encode(), text.count("\n") + 1
     # A title above the header may have fewer cells than the rows.
     width = max([1, *map(len, _first_rows(data, separator, _SAMPLE_ROWS))])

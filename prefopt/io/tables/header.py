@@ -10,7 +10,8 @@ import pandas as pd
 from prefopt.errors import InputError, counted, listing
 from prefopt.io.tables.grid import Grid
 from prefopt.io.tables.numbers import is_missing, is_number
-from prefopt.io.tables.table import Column, Table, column_name, folded
+from prefopt.io.tables.stacked import column_names
+from prefopt.io.tables.table import Column, Table, folded
 from prefopt.io.text import refusal
 from prefopt.order.poset import Bools, Ints
 
@@ -45,17 +46,24 @@ def headed_table(path: Path, grid: Grid, header_row: int | None) -> Table:
         columns = [Column(str(number), cells) for number, cells in enumerate(data, 1)]
     else:
         notices += _skip_decoration(path, top, raw, kept)
+        names = column_names(raw, top, kept, notices)
         # A slice copies nothing, and most tables have no row to leave out.
         body = slice(top + 1, None) if kept[top + 1 :].all() else kept
-        columns = [Column(column_name(cells[top]), cells[body]) for cells in raw]
+        columns = [Column(name, cells[body]) for name, cells in zip(names, raw, strict=True)]
     rows = np.flatnonzero(kept) + 1
     table = Table(path, [], rows, top + 1, grid.separator, notices, grid.encoding, headed=header_row != 0)
     for column in _aligned(table, [column for column in columns if column.name or column.filled.any()]):
         if table.columns and not column.name:
             row = int(column.filled.argmax())
+            place = columns.index(column)
+            # A stray separator spills past the last name, so words between two names are only remarks or links.
+            between = any(each.name for each in columns[:place]) and any(each.name for each in columns[place:])
+            if between and not any(map(is_number, column.values)):
+                notices.append(f"Ignored column {place + 1}, which has no name and holds {column.cells[row][:60]!r}.")
+                continue
             raise table.error(
                 row,
-                f"{column.cells[row]!r} is in column {columns.index(column) + 1}, which has no name in row {top + 1}. "
+                f"{column.cells[row]!r} is in column {place + 1}, which has no name in row {top + 1}. "
                 "Name the column, quote any cell that holds the separator, or say where the header is with "
                 "--header-row (0 for none). If the header lacks a cell for the names of the rows, add one before it.",
             )

@@ -17,6 +17,7 @@ MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–",
 _PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?|[-+]?(?i:inf|infinity)")
 _FRACTION = re.compile(r"[-+]?[0-9]{1,400}/(?=0*[1-9])[0-9]{1,400}")
 _HALF = re.compile(r"([0-9]{0,9}) ?½")
+_BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _DRESSED = re.compile(
     r"(?P<sign>[-+]?)(?P<before>[$€£¥]?)\s*(?P<inner>-?)(?P<digits>[.,]?[0-9][0-9.,'’\s]*?)"
     r"(?P<exponent>(?:[eE][-+]?[0-9]{1,3})?)\s*(?P<after>[%$€£¥]?)"
@@ -120,6 +121,8 @@ def _readings(cell: str) -> dict[str, Number]:
             return {".": value, ",": value}
         if cell[-4:-3] != ".":
             return {".": value}
+    if bold := _BOLD.fullmatch(cell):
+        return _readings(bold[1])
     if half := _HALF.fullmatch(cell):
         return dict.fromkeys(".,", Decimal(f"{half[1]}.5"))
     cell = cell.replace("−", "-")

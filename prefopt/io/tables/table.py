@@ -92,9 +92,10 @@ class Table:
 
     def require(self, name: str) -> Column:
         if (column := self.find(name)) is None:
-            raise refusal(
-                self.path, self.header_row, f"no column is named {name!r}. Choose from {listing(self.names, 30)}."
-            )
+            message = f"no column is named {name!r}. Choose from {listing(self.names, 30)}."
+            if whole := next((each for each in self.names if each.startswith(f"{name},")), None):
+                message += f""" On the command line, a name with a comma needs two pairs of quotes: '"{whole}"'."""
+            raise refusal(self.path, self.header_row, message)
         return column
 
     def find_all(self, layouts: Iterable[tuple[str, ...]]) -> list[Column] | None:

@@ -15,6 +15,7 @@ from prefopt.io.text import refusal
 from prefopt.order.poset import Bools, Floats, Ints
 
 _LOSSES = frozenset(["loss", "losses", "lost"])
+_OF_SECOND = frozenset(["against", "conceded", "allowed", "opp", "ag", "ftag", *_LOSSES])
 _TIES = frozenset(["tie", "ties", "tied", "draw", "draws", "drawn"])
 # The words that mark a column as holding each layout's numbers.
 _WORDS = {
@@ -45,6 +46,8 @@ def fit(kind: str, table: Table, options: ReadOptions) -> Fit | None:
         grade = Grade.CLEAR
     else:
         grade = Grade.LIKELY if sides.sure and is_text(sides.first) else Grade.POSSIBLE
+    if len(numbers) == 2 and numbers[0].name == numbers[1].name:
+        return Fit(grade, meaning, f"--as {kind}")
     return Fit(grade, meaning, f"--as {kind} --columns {names}")
 
 
@@ -106,9 +109,17 @@ def _number_columns(kind: str, table: Table, sides: Sides) -> list[Column]:
         if len(named := [column for column in numbers if _has(column, words)]) == 2:
             numbers = named
             break
+    # Where the names do not tell, the numbers stand in the same sequence as their items.
+    repeated = len(numbers) == 2 and numbers[1].name == f"{numbers[0].name}.1"
+    if table.columns.index(sides.first) > table.columns.index(sides.second):
+        numbers.reverse()
+    if repeated:
+        # pandas added the 1 to a repeated name, so it does not point to `team1`.
+        return numbers
     of_first, of_second = map(frozenset, sides.words)
+    of_second |= _OF_SECOND
     # Each item's number is found by its name where possible, since the columns may be in any sequence.
-    return sorted(numbers, key=lambda column: _has(column, of_second | _LOSSES) - _has(column, of_first))
+    return sorted(numbers, key=lambda column: _has(column, of_second) - _has(column, of_first))
 
 
 def _columns(kind: str, table: Table, options: ReadOptions) -> list[Column]:

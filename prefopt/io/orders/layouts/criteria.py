@@ -1,5 +1,7 @@
 """Which column of a score table names the rows, and which are its criteria."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -19,6 +21,38 @@ _MEASURES = frozenset([
 _THINGS = frozenset(["model", "version", "release", "method", "config", "code", "site", "sites"])
 # These often say when a run was measured, but a number of steps or epochs can be a cost too.
 _CLOCKS = frozenset(["step", "globalstep", "timestep", "epoch", "generation", "round", "checkpoint", "year"])
+_PLACINGS = frozenset(["rank", "ranking", "rk", "pos", "position", "place"])
+_SPREADS = frozenset(["std", "sd", "stdev", "stddev", "stderr", "sem", "ci"])
+_DOWNWARD = re.compile(r"[↓⬇]|(?:lower|smaller|less) (?:is |= ?)?better", re.IGNORECASE)
+
+
+def points_down(column: Column) -> bool:
+    """Whether the header says that smaller is better, as `Latency ↓` does."""
+    return bool(_DOWNWARD.search(column.name))
+
+
+def doubts_about(maximized: list[Column], minimized: list[Column], options: ReadOptions) -> list[str]:
+    """Notices of the criteria in which, by their names, larger is hardly better."""
+    notices = []
+    if ranks := [column for column in maximized if {"rank", "ranking"} & set(words_in(column.name))]:
+        notices.append(
+            f"Larger counts as better in {listing([column.name for column in ranks])}. If rank 1 is the best, give "
+            f"--minimize {typed([*minimized, *ranks])}."
+        )
+    spreads = [column for column in maximized if _SPREADS.intersection(words_in(column.name))]
+    if spreads and not options.columns and (rest := [each for each in maximized + minimized if each not in spreads]):
+        notices.append(
+            f"A larger spread counts as better in {listing([column.name for column in spreads])}. To leave that out, "
+            f"give --columns {typed(rest)}."
+        )
+    return notices
+
+
+def _is_placing(column: Column) -> bool:
+    """Whether these are the rows' places in the table itself, as on a leaderboard."""
+    if folded(column.name) not in _PLACINGS:
+        return False
+    return "1" in column.values and set(column.values) <= set(map(str, range(1, len(column.raw) + 1)))
 
 
 def is_measure(column: Column) -> bool:
@@ -60,18 +94,22 @@ def naming_column(table: Table, options: ReadOptions, group: Column | None, noti
     if is_naming(first) or not all(is_number(cell) or is_missing(cell) for cell in first.values):
         return first
     asked = [table.require(name) for name in (*options.columns, *options.minimize)]
+    words = next((column for column in table.columns if is_text(column) and _is_distinct(column)), None)
+    if words and _is_placing(first) and not _is_distinct(first):
+        return words
     if not _is_criterion(table, options, first, asked):
         if first not in asked and _is_distinct(first):
             notices.append(
                 f"The numbers under {first.name!r} name the rows, and are no criterion. To make them one, give "
                 f"--columns {typed(column for column in table.columns if has_numbers(column))}."
+                + (f" To name the rows by {words.name!r}, give --id {typed([words])}." if words else "")
             )
         return first
     if not asked:
         notices.append(
             f"The first column, {first.name!r}, is a criterion. If it names the rows, give --id {typed([first])}."
         )
-    return next((column for column in table.columns if is_text(column) and _is_distinct(column)), None)
+    return words
 
 
 def _is_distinct(column: Column) -> bool:
@@ -125,8 +163,14 @@ def find_criteria(table: Table, options: ReadOptions, taken: list[Column | None]
     if options.group is None or counters == numeric:
         counters = []
     criteria = [column for column in numeric if column not in counters]
+    placings = [column for column in criteria if _is_placing(column) and column not in minimized]
+    if placings == criteria:
+        placings = []
+    criteria = [column for column in criteria if column not in placings]
     for column in others:
-        if column in counters:
+        if column in placings:
+            notices.append(f"Ignored the column {column.name!r}, which ranks the rows. --minimize can make it count.")
+        elif column in counters:
             notices.append(
                 f"Ignored the column {column.name!r}, which tells runs apart. --columns can make it a criterion."
             )

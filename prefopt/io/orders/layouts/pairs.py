@@ -10,7 +10,7 @@ from prefopt.io.orders.comparisons import Repairer, Stated, settle
 from prefopt.io.orders.escapes import VERSION_COLUMN, restored
 from prefopt.io.orders.layouts.fit import Fit, Grade, typed
 from prefopt.io.orders.layouts.sides import find_sides, numbered_labels, paired_columns
-from prefopt.io.orders.layouts.weights import left_out, read_weights, weight_column
+from prefopt.io.orders.layouts.weights import NAMES, left_out, read_weights, weight_column
 from prefopt.io.orders.tally import Votes, outcomes, skipped, tally
 from prefopt.io.orders.vote_rules import has_rule, order_votes
 from prefopt.io.tables.roles import content_columns, has_numbers, is_text, sample
@@ -64,6 +64,8 @@ def fit(table: Table, options: ReadOptions) -> Fit | None:
         ends, grade = content, Grade.POSSIBLE
     elif (sides := find_sides(table)) and len(content) <= 3:
         ends, grade = [sides.first, sides.second], Grade.POSSIBLE
+        if sides.sure and any(folded(column.name) in NAMES for column in content):
+            grade = Grade.LIKELY
     else:
         return None
     return Fit(
@@ -107,11 +109,19 @@ def _read(table: Table, options: ReadOptions) -> _Pairs:
     notices: list[str] = []
     first, second, relation = used = _columns(table, options, notices)
     signs = _signs(table, relation)
+    if table.columns.index(first) > table.columns.index(second) and relation is None and options.columns:
+        # In `task,needs`, an item that is alone stands on the left, whichever side is the better one.
+        lone = ~first.filled
+        first, second = (
+            Column(first.name, np.where(lone, second.cells, first.cells)),
+            Column(second.name, np.where(lone, "", second.cells)),
+        )
     first.require_filled(table, "To declare an item, put it there alone.")
     if (dangling := ~second.filled & (signs != ">")).any():
         raise table.error(int(dangling.argmax()), f"the relation has no item under {second.name!r}. Add the item.")
     labels, ends = numbered_labels(first, second)
     labels = restored(table, labels)
+    notices += _lists_of_items(labels)
     ends[signs == "<"] = ends[signs == "<", ::-1]
     signs[signs == "<"] = ">"
 
@@ -126,6 +136,14 @@ def _read(table: Table, options: ReadOptions) -> _Pairs:
     stated = Stated(labels, ends[kept], signs[kept], weights.values[kept], lambda k: rows[[k]])
     layout = f"a pairs table ({first.name} > {second.name}{weights.summary})"
     return _Pairs(stated, rows, int(np.sum(~second.filled)), layout, notices)
+
+
+def _lists_of_items(labels: list[str]) -> list[str]:
+    known = set(labels)
+    for label in labels:
+        if ("," in label or ";" in label) and known.issuperset(map(str.strip, label.replace(";", ",").split(","))):
+            return [f"{label[:60]!r} was read as one item. If it lists several, give each a row of its own."]
+    return []
 
 
 def _go_both_ways(stated: Stated) -> bool:

@@ -10,6 +10,7 @@ from prefopt.errors import counted
 from prefopt.io.options import Reading, ReadOptions
 from prefopt.io.orders.layouts.fit import Fit, Grade, typed
 from prefopt.io.orders.layouts.weights import NAMES, left_out, read_weights, weight_column
+from prefopt.io.tables.grid import Grid
 from prefopt.io.tables.numbers import is_missing, parse_floats
 from prefopt.io.tables.roles import has_numbers, is_counter, is_naming, is_text, sample
 from prefopt.io.tables.table import Column, Table, folded, words_in
@@ -20,6 +21,10 @@ from prefopt.order.preorder import Preorder
 _VOTERS = frozenset(
     ["respondent", "voter", "judge", "rater", "ranker", "participant", "subject", "ballot", "assessor", "annotator"]
 )
+_OF_FORMS = frozenset(["timestamp", "responseid"])
+_JOINERS = (";", ">", ",")
+# Google Forms and Qualtrics put the question before each item.
+_QUESTION = re.compile(r"(.+) \[(.+)\]|(.+?) - (.+)", re.DOTALL)
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _PLACE = re.compile(
     r"(?:rank|choice|place|pref|preference|position)(\d{1,4})|(\d{1,4})(?:st|nd|rd|th)(?:choice|place)?"
@@ -31,6 +36,9 @@ def fit(table: Table, options: ReadOptions) -> Fit | None:
     places = _places(table)
     if len(places) > 2 and all(map(is_text, places[:2])):
         return Fit(Grade.CLEAR, "each row lists items from best to worst", "--as rankings")
+    if joined := _joined_columns(table):
+        meaning = f"each cell under {joined[0].name!r} lists items from best to worst"
+        return Fit(Grade.LIKELY, meaning, f"--as rankings --columns {typed(joined[:1])}")
     if long := _long_columns(table):
         meaning = f"each row gives one voter's rank for one {long[0].name!r}"
         return Fit(Grade.POSSIBLE, meaning, f"--as rankings --pivot {typed(long)}")
@@ -51,7 +59,8 @@ def fit(table: Table, options: ReadOptions) -> Fit | None:
     )
     if ranked.mean() < 0.9 or not (ranks >= 2).any(axis=None):
         return None
-    likely = any(map(_names_voters, table.columns)) or is_text(columns[0]) or (len(columns) > 2 and len(table) > 5)
+    from_form = any(map(_names_voters, table.columns)) or not _OF_FORMS.isdisjoint(map(folded, table.names))
+    likely = from_form or is_text(columns[0]) or (len(columns) > 2 and len(table) > 5)
     meaning = "each row ranks the items in the columns, with 1 best"
     return Fit(Grade.LIKELY if likely else Grade.POSSIBLE, meaning, "--as rankings")
 
@@ -60,14 +69,16 @@ def read_rankings(table: Table, options: ReadOptions) -> Reading:
     notices: list[str] = []
     chosen = list(dict.fromkeys(map(table.require, options.columns)))
     columns = chosen or _places(table)
-    if len(columns) < 2:
-        columns = _item_columns(table, options) or _listing_columns(table, options)
-    if len(columns) < 2:
+    if not chosen and len(columns) < 2:
+        columns = _joined_columns(table)[:1] or _item_columns(table, options) or _listing_columns(table, options)
+    if len(columns) == 1 and (places := _split(columns[0])):
+        (items, ranks), layout = _listed(table, places), f"each a list under {columns[0].name!r}, from best to worst"
+    elif len(columns) < 2:
         raise refusal(table.path, table.header_row, "fewer than two columns hold ranks. Name them with --columns.")
-    if is_text(_as_numbers(columns[0])) or set(columns) <= set(_places(table)):
+    elif is_text(_as_numbers(columns[0])) or set(columns) <= set(_places(table)):
         (items, ranks), layout = _listed(table, columns), "each a row of items from best to worst"
     else:
-        items = [table.require(column.name).name for column in columns]
+        items = _without_question([table.require(column.name).name for column in columns])
         ranks, layout = _ranks(table, columns, options, notices), "a column for each item, with 1 best"
     weights = read_weights(table, options, columns)
     cast = weights.values > 0
@@ -86,6 +97,38 @@ def read_rankings(table: Table, options: ReadOptions) -> Reading:
     )
     order = Preorder.from_scores(pd.DataFrame(scores, index=items))
     return Reading(table.path, options, "rankings", summary, order, notices + left_out(table, columns, weights))
+
+
+def _without_question(names: list[str]) -> list[str]:
+    """The items in names such as `Rank these [tea]`, if all have the same question."""
+    parts = [[part for part in found.groups() if part] for name in names if (found := _QUESTION.fullmatch(name))]
+    items = [item for _, item in parts]
+    return items if len({question for question, _ in parts}) == 1 and len(set(items)) == len(names) else names
+
+
+def _lists(cells: list[str]) -> list[list[str]]:
+    """Each cell's parts, between the first of the usual marks that occurs. Microsoft Forms closes a list with one."""
+    mark = next((mark for mark in _JOINERS if any(mark in cell for cell in cells)), _JOINERS[0])
+    return [[part.strip() for part in cell.split(mark) if part.strip()] for cell in cells]
+
+
+def _joined_columns(table: Table) -> list[Column]:
+    """The columns whose cells all list the same items. Ticked boxes are listed too, but always in one sequence."""
+    found = []
+    for column in filter(is_text, table.columns):
+        lists = _lists(sample(column)[:_SAMPLE_ROWS])
+        if len(set(map(tuple, lists))) > 1 and len(lists[0]) > 2 and len(set(map(frozenset, lists))) == 1:
+            found.append(column)
+    return found
+
+
+def _split(column: Column) -> list[Column]:
+    """A column for each place in the cells' lists, or none if they hold no lists."""
+    lists = _lists(column.values.tolist())
+    if (longest := max(map(len, lists))) < 2:
+        return []
+    limits.RANK_CELLS.require(len(column.raw) * longest, "These rankings have")
+    return [Column(column.name, cells[column.codes]) for cells in Grid.of_rows(lists).columns]
 
 
 def _names_voters(column: Column) -> bool:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from prefopt.errors import InputError, counted, listing
 from prefopt.io.options import Reading, ReadOptions
-from prefopt.io.orders.layouts.criteria import find_criteria, naming_column, row_names
+from prefopt.io.orders.layouts.criteria import doubts_about, find_criteria, naming_column, points_down, row_names
 from prefopt.io.orders.layouts.fit import Fit, Grade, typed
 from prefopt.io.orders.layouts.weights import Weights, read_weights
 from prefopt.io.tables.numbers import is_number, parse_columns
@@ -48,6 +48,10 @@ def read_scores(table: Table, options: ReadOptions) -> Reading:
         minimized = criteria
     if strays := [column.name for column in minimized if column not in criteria]:
         raise InputError(f"{table.path}: --minimize names {listing(strays)}, which is not among the criteria.")
+    if marked := [column for column in criteria if points_down(column) and column not in minimized]:
+        notices.append(f"Smaller is better in {listing([column.name for column in marked])}, as the header says.")
+        minimized = minimized + marked
+    notices += doubts_about([column for column in criteria if column not in minimized], minimized, options)
 
     if names is not None and (group is None or options.id is not None):
         labels = row_names(table, names, _remedy_for_repeats(table, options, names))

@@ -76,6 +76,9 @@ def _sharing(table: Table) -> Iterator[Sides]:
 
 def _share_items(first: Column, second: Column) -> bool:
     ones, others = set(sample(first)), set(sample(second))
+    # A table of every combination, as R's `table` gives, has each item against itself too.
+    if ones == others and 1 < len(ones) ** 2 == len(first.raw) == len(set(zip(first.raw, second.raw, strict=True))):
+        return True
     return (
         2 * len(ones & others) >= min(len(ones), len(others)) and np.mean(first.raw[:_ROWS] == second.raw[:_ROWS]) < 0.2
     )
