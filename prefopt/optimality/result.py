@@ -18,7 +18,8 @@ class OptimalityResult(Result):
     """Whether any policy strictly dominates this one. `optimal` is None if the run was cut short.
 
     After a yes, `policy` maximises `utility`, which respects every preference and tie. After a no, `better_policy`
-    strictly dominates it, and maximises `better_utility`, so it is itself optimal. If `exact`, the verdict's evidence
+    strictly dominates it, and maximises `better_utility`, so it is itself optimal. Beside a monitor, on a large
+    graph, that second search may be cut short, and `better_utility` is then None. If `exact`, the verdict's evidence
     was checked in rational arithmetic; otherwise it holds within the tolerance. With `unnamed_mass` above 0, "optimal"
     means only that the stated preferences do not rule the policy out. If the run ended before even `distribution` was
     known, that is empty and `unnamed_mass` is NaN.

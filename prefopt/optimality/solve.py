@@ -13,11 +13,13 @@ from prefopt.arguments import whole
 from prefopt.backends.run import Expired, Run
 from prefopt.checkpoints import paced
 from prefopt.errors import InputError, SolverError
-from prefopt.mdp.instance import Instance, policy_of, subject_of, unnamed_mass, whole_order
+from prefopt.mdp.graph_policy import GraphPolicy
+from prefopt.mdp.instance import Instance, monitor_of, policy_of, subject_of, unnamed_mass, whole_order
 from prefopt.mdp.planning import as_values, best_plan
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import TOLERANCE, Distribution
 from prefopt.optimality.check import regret
+from prefopt.optimality.pricing import best_response
 from prefopt.optimality.program import Program
 from prefopt.optimality.result import OptimalityResult
 from prefopt.optimality.strategy import Strategy
@@ -104,8 +106,15 @@ def optimal_policies(
 
 def _random_plan(instance: Instance, rng: np.random.Generator) -> OptimalityResult:
     subject, utility = subject_of(instance), _random_utility(instance, rng)
-    plan = best_plan(subject.graph, as_values([utility[key] for key in paced(subject.leaf_keys)]))
-    return dataclasses.replace(_undecided(instance, plan.policy), utility=utility)
+    policy: Policy
+    if subject.graph.monitor and not instance.mdp.is_exact:
+        utility = {key: float(value) for key, value in utility.items()}
+        policy = GraphPolicy(
+            subject.graph, best_response(subject.graph, np.array([utility[k] for k in subject.leaf_keys]))
+        )
+    else:
+        policy = best_plan(subject.graph, as_values([utility[key] for key in paced(subject.leaf_keys)])).policy
+    return dataclasses.replace(_undecided(instance, policy), utility=utility)
 
 
 def _require_best(instance: Instance, result: OptimalityResult) -> None:
@@ -124,7 +133,12 @@ def _undecided(instance: Instance, policy: str | Policy) -> OptimalityResult:
 def _random_utility(instance: Instance, rng: np.random.Generator) -> Distribution:
     """Each class lies above all that is below it by a step of its own. Steps vary hugely, to reach extreme policies."""
     quotient = quotient_of(instance.order)
-    values = np.ceil(np.exp(rng.uniform(0, 14, quotient.poset.size))).astype(int).tolist()
+    size = quotient.poset.size
+    steps = np.exp(rng.uniform(0, 14, size))
+    if monitor_of(instance):
+        # At a long horizon, a policy that needs steps of every size is too delicate to be judged again in floats.
+        steps = rng.uniform(1, 3, size) + size * rng.random(size) * (rng.random(size) < 3 / size)
+    values = np.ceil(steps).astype(int).tolist()
     for element in paced(reversed(range(quotient.poset.size))):
         values[element] += max((values[child] for child in quotient.poset.children[element]), default=0)
     top = max(values)

@@ -12,6 +12,7 @@ from prefopt.errors import SolverError
 from prefopt.mdp.instance import Instance, subject_of, whole_order
 from prefopt.mdp.policy import Policy, has_exact_rules, tables_of, with_each_rule
 from prefopt.mdp.probability import Distribution, exactly
+from prefopt.optimality.at_scale import made_exact, priced_verdict
 from prefopt.optimality.check import regret
 from prefopt.optimality.program import Program
 from prefopt.optimality.result import OptimalityResult
@@ -35,6 +36,7 @@ _LIFT_NOISE = 1000
 _FEW_CLASSES, _MANY_NODES, _PASSES = 8, 1000, 300
 _SECOND_OPINION_CLASSES, _SECOND_OPINION_EFFORT = 150, 400_000
 _FEWEST_PASSES = 10
+_MOST_NODES, _LONGEST_PRICING = 100_000, 120
 # With few classes, a row for each is quicker than more up-sets than this.
 _MOST_UPSETS = 20
 # A long total order seldom needs more up-sets than this, and is then settled far sooner than HiGHS could.
@@ -58,6 +60,8 @@ class Strategy:
         if result.exact or not self._exact_data:
             return result
         self._run.check()
+        if subject_of(self._instance).graph.monitor and (exact := made_exact(self._instance, result, self._tolerance)):
+            return exact
         return dataclasses.replace(self._at_any_cost(exact_only=True) or result, solver_seconds=self._seconds)
 
     def _best_verdict(self) -> OptimalityResult:
@@ -72,6 +76,8 @@ class Strategy:
             return proved
         if proved := self._on_long_chain():
             return proved
+        if graph.monitor and graph.node_count >= _MANY_NODES and (priced := self._by_pricing(graph.node_count)):
+            return priced
         if (result := self._in_floats()) is None:
             if proved := self._at_any_cost():
                 return proved
@@ -83,6 +89,15 @@ class Strategy:
             with contextlib.suppress(Expired):
                 if self._in_doubt(result):
                     return self._in_fractions(_SECOND_OPINION_EFFORT) or result
+        return result
+
+    def _by_pricing(self, nodes: int) -> OptimalityResult | None:
+        """If one linear program could still hold the graph, half of the time is kept for it."""
+        run = self._run
+        seconds = run.remaining if nodes > _MOST_NODES else min(run.remaining / 2, _LONGEST_PRICING)
+        with Run(seconds, threads=run.threads, solver=run.solver) as part:
+            result = priced_verdict(self._instance, self._undecided, self._tolerance, part)
+        self._seconds += result.solver_seconds if result else 0
         return result
 
     def _in_doubt(self, result: OptimalityResult) -> bool:

@@ -15,8 +15,8 @@ from prefopt.dominance.solve import decide
 from prefopt.errors import InputError
 from prefopt.mdp.instance import Instance, subject_of, whole_order
 from prefopt.mdp.planning import action_values, best_action
-from prefopt.mdp.policy import Policy, has_exact_rules, rule_at
-from prefopt.mdp.probability import Distribution, exactly, simple_fraction
+from prefopt.mdp.policy import Policy, has_exact_rules, rule_at, with_each_rule
+from prefopt.mdp.probability import Distribution, exactly, is_exact, simple_fraction
 from prefopt.optimality.check import regret
 from prefopt.optimality.result import OptimalityResult
 
@@ -29,19 +29,22 @@ def beaten(
     instance: Instance,
     undecided: OptimalityResult,
     better: Policy,
-    utility: Distribution,
+    utility: Distribution | None,
     tolerance: float,
     *,
     exact: bool,
 ) -> OptimalityResult | None:
-    """The verdict "not optimal", if `better` strictly dominates the policy and maximises the utility."""
+    """The verdict "not optimal", if `better` strictly dominates the policy and maximises any given utility."""
     distribution = instance.distribution(better)
+    if exact and not is_exact(distribution.values()):
+        # A policy in arrays is run in floats, and its rules are not.
+        distribution = instance.distribution(with_each_rule(better, dict))
     pair = [distribution, undecided.distribution]
     if not exact:
         pair = [{key: float(mass) for key, mass in lottery.items()} for lottery in pair]
     if not decide(Contest.of(whole_order(instance), pair[0], pair[1], tolerance), "flow", Run()).strict:
         return None
-    loss = regret(instance, distribution, utility)
+    loss = 0 if utility is None else regret(instance, distribution, utility)
     if loss is None or loss > tolerance:
         return None
     return dataclasses.replace(

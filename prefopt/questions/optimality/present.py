@@ -19,7 +19,8 @@ def present(record: Record, most: int = SHOWN_ROWS) -> Iterator[Block]:
             yield line(f"  {name} is optimal ({proof}). It gives {_masses(verdict['distribution'])}.")
         else:
             yield line(f"  {name} is not optimal ({proof}). It gives {_masses(verdict['distribution'])}.")
-            yield line(f"    An optimal policy that dominates it gives {_masses(verdict['better_distribution'])}.")
+            kind = "An optimal policy" if verdict["better_utility"] else "A policy"
+            yield line(f"    {kind} that dominates it gives {_masses(verdict['better_distribution'])}.")
         if verdict["optimal"] and (mass := verdict["unnamed_mass"]):
             yield line(f"    With {mass:.3g} on what is not mentioned, that only means that it is not ruled out.")
     if any(verdict["better_policy"] for verdict in policies.values()):

@@ -4,7 +4,7 @@ from fractions import Fraction
 from typing import Any
 
 from prefopt.io.instance.read import policy_from_rows
-from prefopt.mdp.instance import Instance, policy_of, unnamed_mass, whole_order
+from prefopt.mdp.instance import Instance, monitor_of, policy_of, unnamed_mass, whole_order
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import TOLERANCE, Distribution, is_exact
 from prefopt.optimality.check import regret
@@ -35,7 +35,7 @@ def verify_verdict(
     audit: Audit, instance: Instance, name: str, verdict: SavedVerdict, known: Policy | None = None
 ) -> Policy:
     """Returns the policy that the verdict is about. If the instance names it, the two must act alike."""
-    _require_consistent(name, verdict)
+    _require_consistent(name, verdict, monitored=monitor_of(instance) is not None)
     policy = _policy(instance, verdict.policy)
     if verdict.optimal is None and verdict.unnamed_mass is None and not verdict.distribution:
         # The run ended before it knew anything of this policy.
@@ -54,12 +54,13 @@ def verify_verdict(
     return policy
 
 
-def _require_consistent(name: str, verdict: SavedVerdict) -> None:
+def _require_consistent(name: str, verdict: SavedVerdict, *, monitored: bool) -> None:
     """The record has the evidence for its verdict and no other, and its floats are its exact numbers."""
     for key in DISTRIBUTIONS:
         exact = getattr(verdict.exact, key)
         wanted = key == "distribution" or key in _EVIDENCE[verdict.optimal]
-        require((exact is not None) == wanted, f"{name}: {key} does not go with the verdict")
+        optional = wanted and monitored and key == "better_utility"
+        require(optional or (exact is not None) == wanted, f"{name}: {key} does not go with the verdict")
         require(all(abs(value) < 1e300 for value in (exact or {}).values()), f"{name}: {key} is out of range")
         same(f"{name}: {key}", getattr(verdict, key), exact and {item: float(value) for item, value in exact.items()})
     require((verdict.proof is None) == (verdict.optimal is None), f"{name}: a proof goes with a verdict")
@@ -91,7 +92,8 @@ def _verify_dominated(
     bound = moved_bound(order, better, own, verdict.transport or ())
     dominates = bound is not None and bound <= slack * 1.001 and distance(order, better, own) > slack
     require(dominates, f"the better policy does not strictly dominate {name}")
-    _require_best(instance, better, verdict.exact.better_utility or {}, TOLERANCE, f"the policy better than {name}")
+    if verdict.exact.better_utility is not None:
+        _require_best(instance, better, verdict.exact.better_utility, TOLERANCE, f"the policy better than {name}")
     if slack:
         audit.checked(f"the better policy falls short of dominating {name} by at most {TOLERANCE:g}")
         audit.trusted(f"{name} is not optimal, which holds only if a shortfall below {TOLERANCE:g} is rounding")

@@ -1,0 +1,73 @@
+"""From what column generation finds to a verdict whose evidence has been checked."""
+
+import contextlib
+import dataclasses
+from fractions import Fraction
+
+import numpy as np
+
+from prefopt.backends.run import Expired, Run
+from prefopt.errors import SolverError
+from prefopt.mdp.graph import DecisionGraph
+from prefopt.mdp.graph_policy import GraphPolicy
+from prefopt.mdp.instance import Instance, subject_of, whole_order
+from prefopt.mdp.policy import has_exact_rules
+from prefopt.mdp.probability import Distribution
+from prefopt.optimality.check import regret
+from prefopt.optimality.pricing import Finding, Pricing, mixed_plays
+from prefopt.optimality.result import OptimalityResult
+from prefopt.optimality.verdict import beaten
+from prefopt.order.preorder import item_positions, quotient_of
+
+# Once a mixture dominates, the verdict is known. This many more rounds may go to making it optimal too.
+_IMPROVEMENTS = 25
+
+
+def priced_verdict(
+    instance: Instance, undecided: OptimalityResult, tolerance: float, run: Run
+) -> OptimalityResult | None:
+    """None if the search gives up, or this run ends first."""
+    subject, order = subject_of(instance), whole_order(instance)
+    graph, quotient, masses = subject.graph, quotient_of(order), undecided.distribution
+    leaf_class, own_class = (quotient.class_of[item_positions(order, keys)] for keys in (subject.leaf_keys, masses))
+    own = np.bincount(own_class, [float(mass) for mass in masses.values()], quotient.poset.size)
+    pricing, found = Pricing(graph, quotient.poset, leaf_class, own, tolerance), None
+    with contextlib.suppress(Expired, SolverError):
+        for count, found in enumerate(pricing.findings(run)):
+            if count >= _IMPROVEMENTS or (found.mixture and run.elapsed > run.remaining):
+                break
+    if found is None:
+        return None
+    values = (found.utility - found.utility.min()) / (np.ptp(found.utility) or 1)
+    utility: Distribution = dict(zip(order.items, values[quotient.class_of].tolist(), strict=True))
+    undecided = dataclasses.replace(undecided, solver_seconds=pricing.solver_seconds)
+    if found.mixture:
+        better = _policy_of(graph, found)
+        return beaten(instance, undecided, better, utility if found.settled else None, tolerance, exact=False)
+    loss = regret(instance, masses, utility)
+    return None if loss is None or loss > tolerance else dataclasses.replace(undecided, optimal=True, utility=utility)
+
+
+def made_exact(instance: Instance, result: OptimalityResult, tolerance: float) -> OptimalityResult | None:
+    """On exact data, the same verdict if its own evidence holds exactly, as it does unless it rests on a near tie."""
+    if (better := result.better_policy) is not None:
+        exact = has_exact_rules(better)
+        return beaten(instance, result, better, result.better_utility, tolerance, exact=True) if exact else None
+    utility: Distribution = {
+        key: Fraction(round(value * 10**12), 10**12) for key, value in (result.utility or {}).items()
+    }
+    if regret(instance, result.distribution, utility) != 0:
+        return None
+    return dataclasses.replace(result, exact=True, utility=utility)
+
+
+def _policy_of(graph: DecisionGraph, found: Finding) -> GraphPolicy:
+    """The one policy that makes each choice as often as the mixture does."""
+    first = found.mixture[0][0].actions
+    if len(found.mixture) == 1:
+        return GraphPolicy(graph, first)
+    plays = mixed_plays(graph, found.mixture)
+    # A node's mass can be too small for a float, and the node still needs a rule.
+    lost = np.flatnonzero(plays.sum(axis=1) == 0)
+    plays[lost, first[lost]] = 1
+    return GraphPolicy(graph, plays / plays.sum(axis=1, keepdims=True))
