@@ -2,7 +2,7 @@
 
 from prefopt.generators.census import all_posets
 from prefopt.generators.grids import grid
-from prefopt.generators.mdps import gridworld, paper_mdp, planted_reward
+from prefopt.generators.mdps import gridworld, key_and_door, paper_mdp, planted_reward
 from prefopt.generators.orders import (
     boolean_lattice,
     boolean_layers,
@@ -27,6 +27,7 @@ __all__ = [
     "grid",
     "gridworld",
     "interval_order",
+    "key_and_door",
     "paper_mdp",
     "partition_lattice",
     "planted_reward",

@@ -1,7 +1,7 @@
 """MDPs with rewards or preferences."""
 
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from fractions import Fraction
 
 import numpy as np
@@ -13,6 +13,7 @@ from prefopt.mdp.model import MDP
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.steps import Trajectory
 
+_COMPASS, _WAYS = ("west", "south", "east", "north"), ((0, -1), (1, 0), (0, 1), (-1, 0))
 _HEADINGS = {"east": (1, 0), "north": (0, 1)}
 
 
@@ -65,6 +66,46 @@ def gridworld(width: int = 3, height: int = 3, horizon: int = 5, hazards: int = 
         "coin": Policy({state: dict.fromkeys(_HEADINGS, "1/2") for state in name.values()}),
     }
     return Instance.from_utility(mdp, scores, policies=policies)
+
+
+def key_and_door(size: int = 5, horizon: int = 100, risk: int = 4, seed: int = 0) -> Instance:
+    """Fetch a key and then reach a door, on a slippery square with lava. Sooner is better, and so is less risk.
+
+    The start, the key and the door are in corners, and about one inner cell in ten is lava. Steps that end beside lava
+    are counted up to `risk`. A monitor keeps the time, the key and that count, so no trajectory is listed.
+    """
+    size, horizon = whole("size", size, 4, 100), whole("horizon", horizon, 1, LARGEST)
+    risk, last = whole("risk", risk, 0, 1000), size - 1
+    inner = [row * size + column for row in range(1, last) for column in range(1, last)]
+    lava = {inner[k] for k in random_state(seed).permutation(len(inner))[: 1 + len(inner) // 10]}
+    cells, key, door = range(size * size), last * size, last
+
+    def moved(cell: int, way: int) -> int:
+        row, column = map(sum, zip(divmod(cell, size), _WAYS[way % 4], strict=True))
+        return row * size + column if 0 <= row < size and 0 <= column < size else cell
+
+    transitions: dict[tuple[int, str], dict[int, float]] = {(cell, "wait"): {cell: 1.0} for cell in cells}
+    for cell, (way, action) in itertools.product(cells, enumerate(_COMPASS)):
+        row = transitions[cell, action] = defaultdict(float)
+        for turn, chance in ((0, 0.9), (1, 0.05), (3, 0.05)):
+            row[moved(cell, way + turn)] += chance
+    mdp = MDP(cells, [*_COMPASS, "wait"], horizon, initial={0: 1}, transitions=transitions, terminal=[door, *lava])
+    risky = [any(moved(cell, way) in lava for way in range(4)) for cell in cells]
+
+    def step(memory: tuple[int, bool, int], cell: int, action: str, entered: int) -> tuple[int, bool, int]:
+        steps, has_key, risks = memory
+        return steps + 1, has_key or entered == key, risks + (risky[entered] and risks < risk)
+
+    def outcome(memory: tuple[int, bool, int], cell: int) -> tuple[int, int]:
+        steps, has_key, risks = memory
+        if cell == door and has_key:
+            return -steps, -risks
+        return -horizon - 1 - (cell in lava), -risk - 1 - (cell in lava)
+
+    # It waits once, and then goes round by the south and the east walls.
+    route = {cell: "north" if cell % size == last else "south" if cell % size == 0 else "east" for cell in cells}
+    idler = Policy(route | {key: "east"}, by_stage={(1, 0): "wait"})
+    return Instance.from_monitor(mdp, (0, False, 0), step, outcome, policies={"idler": idler})
 
 
 def planted_reward(

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from prefopt.mdp.observations import state_of
 from prefopt.mdp.probability import Distribution
 from prefopt.mdp.steps import Trajectory
 
@@ -39,7 +40,7 @@ class Agent:
         Parameters
         ----------
         observation
-            The state's name. An array stands for the tuple of its entries.
+            The state's name. An array or a dict is named as `from_gymnasium` names it.
 
         Returns
         -------
@@ -47,7 +48,7 @@ class Agent:
             An action, drawn at random if the rule has several. A policy from a file names all by text, so if it is
             shown a state that is no text, it gives a numbered action as a number.
         """
-        state = _hashable(observation)
+        state = state_of(observation)
         as_text = state not in self._states and str(state) in self._states
         state = str(state) if as_text else state
         self.memory = self._policy._memory_after(self.memory, self._history, state)
@@ -56,9 +57,3 @@ class Agent:
         action = list(rule)[self._rng.choice(len(rule), p=chances / chances.sum())]
         self._history += ((state, action),)
         return int(action) if as_text and isinstance(action, str) and re.fullmatch(r"-?\d+", action) else action
-
-
-def _hashable(observation: Any) -> Hashable:
-    if isinstance(observation, np.ndarray | np.generic):
-        observation = observation.tolist()
-    return tuple(map(_hashable, observation)) if isinstance(observation, list | tuple) else observation

@@ -36,6 +36,8 @@ class Layer:
     dense: bool = False
     # Beside a monitor, each node's memory, as a position in the graph's `memories`.
     memories: Ints | None = None
+    # Beside a monitor, the last state of each of `ends`.
+    end_states: Ints | None = None
 
     @cached_property
     def floats(self) -> Floats:

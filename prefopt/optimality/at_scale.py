@@ -17,10 +17,12 @@ from prefopt.optimality.check import regret
 from prefopt.optimality.pricing import Finding, Pricing, mixed_plays
 from prefopt.optimality.result import OptimalityResult
 from prefopt.optimality.verdict import beaten
+from prefopt.order.poset import Floats
 from prefopt.order.preorder import item_positions, quotient_of
 
 # Once a mixture dominates, the verdict is known. This many more rounds may go to making it optimal too.
 _IMPROVEMENTS = 25
+_MOST_CRITERIA = 12
 
 
 def priced_verdict(
@@ -30,10 +32,13 @@ def priced_verdict(
     subject, order = subject_of(instance), whole_order(instance)
     graph, quotient, masses = subject.graph, quotient_of(order), undecided.distribution
     leaf_class, own_class = (quotient.class_of[item_positions(order, keys)] for keys in (subject.leaf_keys, masses))
-    own = np.bincount(own_class, [float(mass) for mass in masses.values()], quotient.poset.size)
+    own = np.bincount(own_class, [float(mass) for mass in masses.values()], quotient.poset.size).astype(float)
     pricing, found = Pricing(graph, quotient.poset, leaf_class, own, tolerance), None
     with contextlib.suppress(Expired, SolverError):
-        for count, found in enumerate(pricing.findings(run)):
+        weighed = (pricing.weighing(criteria, run) for criteria in criteria_of(instance))
+        for count, found in enumerate(
+            [first] if (first := next(filter(None, weighed), None)) else pricing.findings(run)
+        ):
             if count >= _IMPROVEMENTS or (found.mixture and run.elapsed > run.remaining):
                 break
     if found is None:
@@ -46,6 +51,18 @@ def priced_verdict(
         return beaten(instance, undecided, better, utility if found.settled else None, tolerance, exact=False)
     loss = regret(instance, masses, utility)
     return None if loss is None or loss > tolerance else dataclasses.replace(undecided, optimal=True, utility=utility)
+
+
+def criteria_of(instance: Instance) -> list[Floats]:
+    """Columns by class from 0 to 1: the instance's scores, and then those with a convex and a concave bend of each."""
+    if instance.utility is None:
+        return []
+    scores = instance.utility.to_numpy(dtype=float)[quotient_of(instance.order).representative]
+    spans = np.ptp(scores, axis=0)
+    if not 0 < np.count_nonzero(spans) <= _MOST_CRITERIA:
+        return []
+    plain = (scores - scores.min(axis=0))[:, spans > 0] / spans[spans > 0]
+    return [plain, np.unique(np.hstack([plain, plain**3, 1 - (1 - plain) ** 3]), axis=1)]
 
 
 def made_exact(instance: Instance, result: OptimalityResult, tolerance: float) -> OptimalityResult | None:

@@ -7,6 +7,9 @@
 Backward induction under u finds the next policy. If none gains, u shows that the given policy is optimal. If the least
 regret is above 0, the duals are the shares of a mixture. It dominates unless the span binds, and then the span grows.
 The program has a variable for each class, however many nodes there are.
+
+The utilities that a policy maximises form a thin cone, which takes many rounds to hit among hundreds of classes. Most
+policies come from weighing a few criteria, so those few weights are searched first.
 """
 
 from collections.abc import Iterator
@@ -17,6 +20,7 @@ from scipy import sparse
 
 from prefopt.backends.run import Run
 from prefopt.backends.solver import Arrays, Tuning
+from prefopt.dominance.flow import heaviest_upset
 from prefopt.errors import SolverError
 from prefopt.mdp.graph import DecisionGraph
 from prefopt.mdp.planning import backward_induction
@@ -30,6 +34,9 @@ _FIRST_SPAN, _GROWTH, _WIDEST_SPAN = 10, 4, 1e9
 _LIFT_NOISE = 1000
 _TUNING = Tuning(feasibility=1e-9, dual_feasibility=1e-10, keep_tiny_entries=True, presolve=False)
 _NEGLIGIBLE = 1e-12
+# The duals are masses, and the solver's tolerance on each of a thousand would add up to more than ours.
+_MAGNIFIED = 1e4
+_ROUNDS_PER_WEIGHT, _LEAST_WEIGHT = 25, 1e-7
 
 
 class Rival(NamedTuple):
@@ -57,29 +64,54 @@ class Pricing:
         places = np.arange(len(covers)).repeat(2), covers.ravel()
         self._steps = sparse.csr_array((np.tile([1.0, -1.0], len(covers)), places), (len(covers), poset.size + 1))
 
+    def weighing(self, criteria: Floats, run: Run) -> Finding | None:
+        """A positive combination of these columns that the policy maximises, if there is one.
+
+        Each round takes the weights that are deepest inside what the rivals so far leave possible.
+        """
+        count = criteria.shape[1]
+        for _ in range(_ROUNDS_PER_WEIGHT * count):
+            cuts = np.array([-rival.lead @ criteria for rival in self._rivals]).reshape(-1, count)
+            if (weights := _deepest(np.vstack([np.eye(count), cuts]), run)) is None:
+                return None
+            utility = criteria @ weights
+            if (least_step := (self._steps @ np.append(utility, 0)).min(initial=1)) <= 0:
+                return None
+            rival = self._rival(utility := utility / least_step, run)
+            if self._is_noise(rival.lead @ utility, utility):
+                return Finding(utility, [], True)
+            self._rivals.append(rival)
+        return None
+
+    def _rival(self, utility: Floats, run: Run) -> Rival:
+        run.check()
+        actions = best_response(self._graph, utility[self._leaf_class])
+        return Rival(actions, np.bincount(self._leaf_class, self._graph.flow(actions)[1], len(utility)) - self._own)
+
+    def _is_noise(self, regret: float, utility: Floats) -> bool:
+        return bool(regret <= self._tolerance / 2 * min(_LIFT_NOISE, np.ptp(utility) or 1))
+
     def findings(self, run: Run) -> Iterator[Finding]:
         """Dominating mixtures, each better than the last, and in the end a settled finding. It may give up sooner."""
         noise, depth = _LIFT_NOISE * self._tolerance, self._poset.depth
         utility = centre = (depth.max() - depth).astype(float)
-        span, grown, least, bound = _FIRST_SPAN * (depth.max() + 1.0), False, np.inf, 0.0
+        span, grown, least, bound = _FIRST_SPAN * (depth.max() + 1.0), True, np.inf, 0.0
         mixture: list[tuple[Rival, float]] = []
         while True:
             known = len(self._rivals)
             for trial in (_SMOOTHING * centre + (1 - _SMOOTHING) * utility, utility)[centre is utility :]:
-                run.check()
-                rival = best_response(self._graph, trial[self._leaf_class])
-                lead = np.bincount(self._leaf_class, self._graph.flow(rival)[1], len(trial)) - self._own
+                lead = (rival := self._rival(trial, run)).lead
                 regret, allowed = float(lead @ trial), self._tolerance * (np.ptp(trial) or 1) / 2
                 if mixture and regret <= sum(share * (each.lead @ trial) for each, share in mixture) + allowed:
                     yield Finding(trial, mixture, True)
                     return
-                if not mixture and regret <= min(noise / 2, allowed):
+                if not mixture and self._is_noise(regret, trial):
                     yield Finding(trial, [], True)
                     return
                 if regret < least:
                     centre, least = trial, regret
                 if lead @ utility > bound + min(noise, allowed) / 10:
-                    self._rivals.append(Rival(rival, lead))
+                    self._rivals.append(rival)
             if len(self._rivals) == known and not grown:
                 return
             utility, bound, shares, shortfall = self._master(span, run)
@@ -91,22 +123,38 @@ class Pricing:
                 span, grown = span * _GROWTH, True
 
     def _master(self, span: float, run: Run) -> tuple[Floats, float, list[float], float]:
-        """The utility, the least regret, the rivals' shares, and at most how far that mixture falls short."""
+        """The utility, the least regret, the rivals' shares, and how far that mixture falls short."""
         size, covers, count = self._poset.size, self._steps.shape[0], len(self._rivals)
         leads = np.array([rival.lead for rival in self._rivals])
         cuts = np.column_stack([np.where(abs(leads) > _NEGLIGIBLE, -leads, 0), np.ones(count)])
         matrix = sparse.vstack([self._steps, sparse.csr_array(cuts)], format="csr")
         rows = np.repeat([1.0, 0.0], [covers, count]), np.full(covers + count, np.inf)
         columns = np.zeros(size + 1), np.append(np.full(size, span), np.inf)
-        cost = np.append(np.zeros(size), 1.0)
+        cost = np.append(np.zeros(size), _MAGNIFIED)
         outcome, values, duals = run.solver.solve_arrays(Arrays(cost, matrix, rows, columns), run, _TUNING)
         self.solver_seconds += outcome.solver_seconds
         if outcome.status != Status.OPTIMAL or values is None or duals is None:
             run.check()
             raise SolverError(f"{run.solver.title} could not solve the master program.")
-        lifts, shares = np.maximum(duals[:covers], 0), np.maximum(duals[covers:], 0)
-        unmatched = (self._steps.T @ lifts)[:size] - shares @ leads
-        return values[:size], values[size], shares.tolist(), float(np.maximum(unmatched, 0).sum())
+        shares = np.maximum(duals[covers:], 0) / _MAGNIFIED
+        behind = -(shares @ leads) / (shares.sum() or 1)
+        whole = np.rint(behind * 2.0**52).astype(np.int64)
+        whole[whole.argmin()] -= whole.sum()
+        upset = heaviest_upset(self._poset, whole).upset
+        return values[:size], values[size], shares.tolist(), float(behind[upset].sum())
+
+
+def _deepest(cuts: Floats, run: Run) -> Floats | None:
+    """Positive weights that sum to 1, at the centre of the largest ball in which no cut is negative."""
+    count = cuts.shape[1]
+    # Distances are measured within the plane where the weights sum to 1.
+    lengths = np.linalg.norm(cuts - cuts.mean(axis=1, keepdims=True), axis=1)
+    rows = cuts / np.maximum(lengths, 1e-3 * abs(cuts).max(axis=1) + 1e-300)[:, None]
+    matrix = np.block([[rows, -np.ones((len(rows), 1))], [np.ones((1, count)), np.zeros((1, 1))]])
+    sides = np.append(np.zeros(len(rows)), 1), np.append(np.full(len(rows), np.inf), 1)
+    columns = np.append(np.full(count, _LEAST_WEIGHT), -1e-9), np.ones(count + 1)
+    vertex = run.solver.vertex(Arrays(np.append(np.zeros(count), -1.0), matrix, sides, columns), run)
+    return None if vertex is None else vertex[0][:count]
 
 
 def best_response(graph: DecisionGraph, leaf_values: Floats) -> Ints:

@@ -18,12 +18,14 @@ from prefopt.mdp.instance import Instance, monitor_of, policy_of, subject_of, un
 from prefopt.mdp.planning import as_values, best_plan
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import TOLERANCE, Distribution
+from prefopt.optimality.at_scale import criteria_of
 from prefopt.optimality.check import regret
 from prefopt.optimality.pricing import best_response
 from prefopt.optimality.program import Program
 from prefopt.optimality.result import OptimalityResult
-from prefopt.optimality.strategy import Strategy
+from prefopt.optimality.strategy import MANY_NODES, Strategy
 from prefopt.order.preorder import quotient_of
+from prefopt.order.utilities import is_strictly_monotone
 
 if TYPE_CHECKING:
     from prefopt.optimality.model import OptimalityModel
@@ -105,7 +107,10 @@ def optimal_policies(
 
 
 def _random_plan(instance: Instance, rng: np.random.Generator) -> OptimalityResult:
-    subject, utility = subject_of(instance), _random_utility(instance, rng)
+    subject = subject_of(instance)
+    # On a large graph, a policy that needs steps of every size is too delicate to be judged again in floats.
+    large = monitor_of(instance) and subject.graph.node_count >= MANY_NODES
+    utility = (large and _weighed_utility(instance, rng)) or _random_utility(instance, rng)
     policy: Policy
     if subject.graph.monitor and not instance.mdp.is_exact:
         utility = {key: float(value) for key, value in utility.items()}
@@ -133,18 +138,25 @@ def _undecided(instance: Instance, policy: str | Policy) -> OptimalityResult:
 def _random_utility(instance: Instance, rng: np.random.Generator) -> Distribution:
     """Each class lies above all that is below it by a step of its own. Steps vary hugely, to reach extreme policies."""
     quotient = quotient_of(instance.order)
-    size = quotient.poset.size
-    steps = np.exp(rng.uniform(0, 14, size))
-    if monitor_of(instance):
-        # At a long horizon, a policy that needs steps of every size is too delicate to be judged again in floats.
-        steps = rng.uniform(1, 3, size) + size * rng.random(size) * (rng.random(size) < 3 / size)
-    values = np.ceil(steps).astype(int).tolist()
+    values = np.ceil(np.exp(rng.uniform(0, 14, quotient.poset.size))).astype(int).tolist()
     for element in paced(reversed(range(quotient.poset.size))):
         values[element] += max((values[child] for child in quotient.poset.children[element]), default=0)
     top = max(values)
     utility: Distribution = dict.fromkeys(whole_order(instance).items, Fraction(0))
     utility.update(zip(instance.order.items, (Fraction(values[c], top) for c in paced(quotient.class_of)), strict=True))
     return utility
+
+
+def _weighed_utility(instance: Instance, rng: np.random.Generator) -> Distribution | None:
+    """A random weighing of the scores and their bends. None if floats cannot keep it strictly monotone."""
+    for criteria in criteria_of(instance)[-1:]:
+        values = criteria @ np.exp(rng.uniform(0, 5, criteria.shape[1]))
+        by_item = (values / values.max())[quotient_of(instance.order).class_of].tolist()
+        utility: Distribution = {
+            item: Fraction(round(v * 10**12), 10**12) for item, v in zip(instance.order.items, by_item, strict=True)
+        }
+        return utility if is_strictly_monotone(instance.order, utility) else None
+    return None
 
 
 def _by_class(instance: Instance, distribution: Distribution) -> tuple[float, ...]:

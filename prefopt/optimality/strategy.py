@@ -33,10 +33,10 @@ _CROSSOVER = dataclasses.replace(_CAREFUL, algorithm=Algorithm.INTERIOR_THEN_VER
 # The most total lift, in tolerances, that still counts as rounding beside a verdict of "optimal".
 _LIFT_NOISE = 1000
 # The exact program goes first when it has this few rows and HiGHS's would have this many.
-_FEW_CLASSES, _MANY_NODES, _PASSES = 8, 1000, 300
+_FEW_CLASSES, MANY_NODES, _PASSES = 8, 1000, 300
 _SECOND_OPINION_CLASSES, _SECOND_OPINION_EFFORT = 150, 400_000
 _FEWEST_PASSES = 10
-_MOST_NODES, _LONGEST_PRICING = 100_000, 120
+_MOST_NODES, _LONGEST_PRICING = 50_000, 120
 # With few classes, a row for each is quicker than more up-sets than this.
 _MOST_UPSETS = 20
 # A long total order seldom needs more up-sets than this, and is then settled far sooner than HiGHS could.
@@ -69,14 +69,14 @@ class Strategy:
 
         self._run.check()
         graph, classes = subject_of(self._instance).graph, quotient_of(whole_order(self._instance)).poset.size
-        long = not graph.histories and classes <= _FEW_CLASSES and graph.node_count >= _MANY_NODES
+        long = not graph.histories and classes <= _FEW_CLASSES and graph.node_count >= MANY_NODES
         long = long and self._exact_data
         least = _FEWEST_PASSES * induction_effort(self._instance) if classes <= _SECOND_OPINION_CLASSES else math.inf
         if long and least < (effort := _PASSES * graph.arc_count) and (proved := self._in_fractions(effort)):
             return proved
         if proved := self._on_long_chain():
             return proved
-        if graph.monitor and graph.node_count >= _MANY_NODES and (priced := self._by_pricing(graph.node_count)):
+        if graph.monitor and graph.node_count >= MANY_NODES and (priced := self._by_pricing(graph.node_count)):
             return priced
         if (result := self._in_floats()) is None:
             if proved := self._at_any_cost():
@@ -98,6 +98,9 @@ class Strategy:
         with Run(seconds, threads=run.threads, solver=run.solver) as part:
             result = priced_verdict(self._instance, self._undecided, self._tolerance, part)
         self._seconds += result.solver_seconds if result else 0
+        if result is None and nodes > _MOST_NODES:
+            run.check()
+            raise SolverError(f"Column generation stalled short of {self._tolerance:g}. Try a larger tolerance.")
         return result
 
     def _in_doubt(self, result: OptimalityResult) -> bool:

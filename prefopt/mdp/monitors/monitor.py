@@ -1,5 +1,6 @@
 """What every monitor does, and the one that is made of a user's functions."""
 
+import functools
 import math
 import numbers
 from abc import ABC, abstractmethod
@@ -43,6 +44,10 @@ class Monitor(ABC):
     def outcome(self, memory: Any, state: Any) -> Hashable:
         """How an episode that ends here turned out."""
 
+    def stepper(self, stage: int) -> Callable[[Any, Any, Any, Any], Any]:
+        """`step` at one stage, for a loop that calls it millions of times."""
+        return functools.partial(self.step, stage)
+
     def scores(self, outcome: Any) -> tuple[Number, ...]:
         """The numbers that compare outcomes by Pareto dominance, unless the instance has an order of them."""
         return outcome if isinstance(outcome, tuple) else (outcome,)
@@ -80,6 +85,9 @@ class FunctionMonitor(Monitor):
 
     def step(self, stage: int, memory: Any, state: Any, action: Any, following: Any) -> Any:
         return self.step_function(memory, state, action, following)
+
+    def stepper(self, stage: int) -> Callable[[Any, Any, Any, Any], Any]:
+        return self.step_function
 
     def outcome(self, memory: Any, state: Any) -> Hashable:
         given = self.outcome_function(memory, state)
