@@ -2,26 +2,28 @@
 
 import contextlib
 import dataclasses
+import functools
 from fractions import Fraction
 
 import numpy as np
 
 from prefopt.backends.run import Expired, Run
-from prefopt.errors import SolverError
+from prefopt.checkpoints import paced
+from prefopt.errors import InputError, SolverError
 from prefopt.mdp.graph import DecisionGraph
 from prefopt.mdp.graph_policy import GraphPolicy
 from prefopt.mdp.instance import Instance, subject_of, whole_order
-from prefopt.mdp.policy import has_exact_rules
+from prefopt.mdp.policy import Policy, has_exact_rules, rule_at
 from prefopt.mdp.probability import Distribution
 from prefopt.optimality.check import regret
 from prefopt.optimality.pricing import Finding, Pricing, mixed_plays
 from prefopt.optimality.result import OptimalityResult
 from prefopt.optimality.verdict import beaten
-from prefopt.order.poset import Floats
+from prefopt.order.poset import Floats, Ints
 from prefopt.order.preorder import item_positions, quotient_of
 
 # Once a mixture dominates, the verdict is known. This many more rounds may go to making it optimal too.
-_IMPROVEMENTS = 25
+_IMPROVEMENTS = 15
 _MOST_CRITERIA = 12
 
 
@@ -33,7 +35,8 @@ def priced_verdict(
     graph, quotient, masses = subject.graph, quotient_of(order), undecided.distribution
     leaf_class, own_class = (quotient.class_of[item_positions(order, keys)] for keys in (subject.leaf_keys, masses))
     own = np.bincount(own_class, [float(mass) for mass in masses.values()], quotient.poset.size).astype(float)
-    pricing, found = Pricing(graph, quotient.poset, leaf_class, own, tolerance), None
+    habits = functools.partial(_habits, graph, undecided.policy)
+    pricing, found = Pricing(graph, quotient.poset, leaf_class, own, habits, tolerance), None
     with contextlib.suppress(Expired, SolverError):
         weighed = (pricing.weighing(criteria, run) for criteria in criteria_of(instance))
         for count, found in enumerate(
@@ -76,6 +79,23 @@ def made_exact(instance: Instance, result: OptimalityResult, tolerance: float) -
     if regret(instance, result.distribution, utility) != 0:
         return None
     return dataclasses.replace(result, exact=True, utility=utility)
+
+
+def _habits(graph: DecisionGraph, policy: Policy) -> Ints:
+    """The policy's likeliest action at each node that those actions reach, and elsewhere -1."""
+    habits = np.full(graph.node_count, -1, dtype=np.min_scalar_type(-len(graph.actions)))
+    number_of = {action: number for number, action in enumerate(graph.actions)}
+    reached = graph.start.targets
+    for layer, first in zip(graph.layers, graph.first_node, strict=False):
+        nodes = np.unique(reached[reached < len(layer.states)])
+        # A policy with another memory, or with rules by history, may have no rule that fits.
+        for node in paced((first + nodes).tolist()):
+            with contextlib.suppress(InputError):
+                rule = rule_at(policy, *graph.node(node))
+                habits[node] = number_of[max(rule, key=rule.__getitem__)]
+        nodes = nodes[habits[first + nodes] >= 0]
+        reached = layer.targets[np.isin(layer.choices, nodes * len(graph.actions) + habits[first + nodes])]
+    return habits
 
 
 def _policy_of(graph: DecisionGraph, found: Finding) -> GraphPolicy:

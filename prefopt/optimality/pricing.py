@@ -12,18 +12,21 @@ The utilities that a policy maximises form a thin cone, which takes many rounds 
 policies come from weighing a few criteria, so those few weights are searched first.
 """
 
-from collections.abc import Iterator
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from prefopt.backends.run import Run
-from prefopt.backends.solver import Arrays, Tuning
+from prefopt.backends.solver import Algorithm, Arrays, Tuning
 from prefopt.dominance.flow import heaviest_upset
 from prefopt.errors import SolverError
 from prefopt.mdp.graph import DecisionGraph
-from prefopt.mdp.planning import backward_induction
+from prefopt.mdp.planning import action_values, backward_induction
 from prefopt.order.poset import Floats, Ints, Poset
 from prefopt.status import Status
 
@@ -34,8 +37,15 @@ _FIRST_SPAN, _GROWTH, _WIDEST_SPAN = 10, 4, 1e9
 _LIFT_NOISE = 1000
 _TUNING = Tuning(feasibility=1e-9, dual_feasibility=1e-10, keep_tiny_entries=True, presolve=False)
 _NEGLIGIBLE = 1e-12
-# The duals are masses, and the solver's tolerance on each of a thousand would add up to more than ours.
-_MAGNIFIED = 1e4
+_MENDED_SHARES, _RIVALS_BEFORE_NEIGHBOURS = (0.5, 0.1, 0.01), 2
+# The duals are masses, and the solver's tolerance on each of a thousand would add up to more than ours. So the
+# objective is magnified, unless the solver then fails.
+_ATTEMPTS = (
+    (1e4, _TUNING),
+    (1e2, replace(_TUNING, algorithm=Algorithm.PRIMAL_SIMPLEX, feasibility=1e-8)),
+    (1.0, replace(_TUNING, presolve=True, feasibility=1e-8)),
+    (1.0, replace(_TUNING, algorithm=Algorithm.INTERIOR_THEN_VERTEX, feasibility=1e-7)),
+)
 _ROUNDS_PER_WEIGHT, _LEAST_WEIGHT = 25, 1e-7
 
 
@@ -55,9 +65,18 @@ class Finding(NamedTuple):
 
 
 class Pricing:
-    """`own` is the given policy's mass in each class."""
+    """`own` is the given policy's mass in each class. `habits` gives its action at each node, or else -1."""
 
-    def __init__(self, graph: DecisionGraph, poset: Poset, leaf_class: Ints, own: Floats, tolerance: float) -> None:
+    def __init__(
+        self,
+        graph: DecisionGraph,
+        poset: Poset,
+        leaf_class: Ints,
+        own: Floats,
+        habits: Callable[[], Ints],
+        tolerance: float,
+    ) -> None:
+        self._habits = functools.cache(habits)
         self._graph, self._poset, self._leaf_class, self._own = graph, poset, leaf_class, own
         self._tolerance, self._rivals, self.solver_seconds = tolerance, list[Rival](), 0.0
         covers = poset.covers
@@ -85,8 +104,19 @@ class Pricing:
 
     def _rival(self, utility: Floats, run: Run) -> Rival:
         run.check()
-        actions = best_response(self._graph, utility[self._leaf_class])
-        return Rival(actions, np.bincount(self._leaf_class, self._graph.flow(actions)[1], len(utility)) - self._own)
+        return self._playing(best_response(self._graph, utility[self._leaf_class]))
+
+    def _playing(self, actions: Ints) -> Rival:
+        return Rival(actions, np.bincount(self._leaf_class, self._graph.flow(actions)[1], len(self._own)) - self._own)
+
+    def _neighbours(self, utility: Floats, run: Run) -> Iterator[Rival]:
+        """The given policy with only its worst mistakes mended. A flaw in one place is cured by one of these alone."""
+        values, habits = action_values(self._graph, utility[self._leaf_class])[1], self._habits()
+        best = values.argmax(axis=1).astype(habits.dtype)
+        mistakes = np.where(habits < 0, 0, values.max(axis=1) - values[np.arange(len(values)), habits])
+        for share in _MENDED_SHARES:
+            run.check()
+            yield self._playing(np.where((habits < 0) | (mistakes > share * mistakes.max()), best, habits))
 
     def _is_noise(self, regret: float, utility: Floats) -> bool:
         return bool(regret <= self._tolerance / 2 * min(_LIFT_NOISE, np.ptp(utility) or 1))
@@ -112,6 +142,8 @@ class Pricing:
                     centre, least = trial, regret
                 if lead @ utility > bound + min(noise, allowed) / 10:
                     self._rivals.append(rival)
+            if not mixture and len(self._rivals) > _RIVALS_BEFORE_NEIGHBOURS:
+                self._rivals += [rival for rival in self._neighbours(centre, run) if rival.lead @ centre > allowed / 10]
             if len(self._rivals) == known and not grown:
                 return
             utility, bound, shares, shortfall = self._master(span, run)
@@ -130,13 +162,17 @@ class Pricing:
         matrix = sparse.vstack([self._steps, sparse.csr_array(cuts)], format="csr")
         rows = np.repeat([1.0, 0.0], [covers, count]), np.full(covers + count, np.inf)
         columns = np.zeros(size + 1), np.append(np.full(size, span), np.inf)
-        cost = np.append(np.zeros(size), _MAGNIFIED)
-        outcome, values, duals = run.solver.solve_arrays(Arrays(cost, matrix, rows, columns), run, _TUNING)
-        self.solver_seconds += outcome.solver_seconds
-        if outcome.status != Status.OPTIMAL or values is None or duals is None:
+        for magnified, tuning in _ATTEMPTS:
             run.check()
+            program = Arrays(np.append(np.zeros(size), magnified), matrix, rows, columns)
+            with contextlib.suppress(SolverError):
+                outcome, values, duals = run.solver.solve_arrays(program, run, tuning)
+                self.solver_seconds += outcome.solver_seconds
+                if outcome.status == Status.OPTIMAL and values is not None and duals is not None:
+                    break
+        else:
             raise SolverError(f"{run.solver.title} could not solve the master program.")
-        shares = np.maximum(duals[covers:], 0) / _MAGNIFIED
+        shares = np.maximum(duals[covers:], 0) / magnified
         behind = -(shares @ leads) / (shares.sum() or 1)
         whole = np.rint(behind * 2.0**52).astype(np.int64)
         whole[whole.argmin()] -= whole.sum()

@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable, Iterator
 from fractions import Fraction
 from typing import Any
 
+from pydantic import BaseModel
+
 from prefopt.errors import InputError, listing
 from prefopt.io.instance import schema
 from prefopt.mdp.model import MDP
@@ -101,6 +103,8 @@ def _total(mdp: MDP, labels: Labels, where: str, given: schema.Total, reward_of:
 
 def as_written(value: Any) -> Any:
     """A part of the file that was read, as JSON can hold it again."""
+    if isinstance(value, BaseModel):
+        value = {key: entry for key, entry in value if key in value.model_fields_set}
     if isinstance(value, dict):
         return {key: as_written(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple):

@@ -164,7 +164,7 @@ def _with_monitor(
         mdp, content, lambda names: _order(given, names, cycles), lambda rows, where: _reward(mdp, rows, None, where)
     )
     instance = tracking(mdp, monitor, order, policies, features)
-    instance._described = as_written(content.model_dump(include={"labels", "preferences"}, exclude_defaults=True))
+    instance._described = as_written({"labels": content.labels, "preferences": given})
     return instance
 
 
