@@ -11,6 +11,7 @@ from prefopt.mdp.features import gram
 from prefopt.order.poset import Floats
 
 # A sample of this many rows for each parameter gives the curvature to within about a tenth.
+_CACHED_CELLS = 100_000
 _SAMPLE_ROWS, _LEAST_SAMPLE = 60, 4000
 
 
@@ -91,12 +92,23 @@ def posterior_mode(
     centre, covariance = maximise_likelihood(*sample, penalty + ridge, start, check)
     axes, answers = np.linalg.cholesky((covariance + covariance.T) / 2), wins + losses
 
+    # A block of a dense matrix is still in the cache when it is read the second time.
+    height = max(_CACHED_CELLS // matrix.shape[1], 200) if isinstance(matrix, np.ndarray) else len(wins)
+    parts = (slice(first, first + height) for first in range(0, len(wins), height))
+    blocks = [(matrix[part], wins[part], answers[part]) for part in parts]
+
     def loss(step: Floats) -> tuple[float, Floats]:
         check()
         point = centre + axes @ step
-        logit, pull = matrix @ point, penalty @ point
-        value = point @ pull / 2 + losses @ logit - answers @ log_expit(logit)
-        return float(value), axes.T @ (pull - (wins - answers * expit(logit)) @ matrix)
+        pull = penalty @ point
+        value = point @ pull / 2
+        for block, won, asked in blocks:
+            logit = block @ point
+            # One exponential serves both the likelihood and its slope.
+            odds = np.exp(-abs(logit))
+            value += asked @ (np.log1p(odds) + np.maximum(logit, 0)) - won @ logit
+            pull -= (won - asked * np.where(logit > 0, 1, odds) / (1 + odds)) @ block
+        return float(value), axes.T @ pull
 
     options = {"gtol": 1e-4, "ftol": 0, "maxiter": 60}
     found = minimize(loss, np.zeros(len(centre)), jac=True, method="L-BFGS-B", options=options)

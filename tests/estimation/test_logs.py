@@ -84,3 +84,14 @@ def test_a_bad_row_is_named():
     rows = logged(2)[1]
     with pytest.raises(InputError, match="second episode of row 3"):
         estimate_reward([*rows[:3], (rows[3][0], [(0, 1, 2, 3)], 1, 0)], prior=1)
+
+
+def test_a_long_log_is_fitted_as_precisely_as_a_short_one():
+    rng = np.random.default_rng(4)
+    totals = rng.normal(size=(80_000, 6)) * [1, 1, 1, 0.1, 5, 1]
+    gaps = totals[::2] - totals[1::2]
+    won = rng.random(len(gaps)) < 1 / (1 + np.exp(-gaps.sum(axis=1)))
+    rows = np.column_stack([np.arange(len(totals)).reshape(-1, 2), won, ~won])
+    weights = estimate_reward(rows, features=totals, prior=2).weights
+    slope = (won - 1 / (1 + np.exp(-gaps @ weights))) @ gaps - weights / 4
+    assert abs(slope).max() < 0.05
