@@ -7,7 +7,7 @@ from typing import Any
 
 from prefopt.arguments import require_progress
 from prefopt.backends.run import Run
-from prefopt.errors import InputError, listing
+from prefopt.errors import InputError, LimitError, listing
 from prefopt.files import PathLike
 from prefopt.io.documents import read_json, require_format
 from prefopt.questions.audit import Verification
@@ -108,18 +108,30 @@ def verify(
     """
     from prefopt.questions.verification import formats, verify_record
 
+    try:
+        record = _result_record(result, formats())
+    except InputError as error:
+        try:
+            _result_record(source, formats())
+        except (InputError, LimitError):
+            raise error from None
+        raise InputError("The arguments are swapped. Give the input first, and its result second.") from None
+    require_source(source)
+    return verify_record(source, record, strict=strict, lotteries=lotteries)
+
+
+def _result_record(result: Any, formats: Mapping[str, int]) -> dict[str, Any]:
     if isinstance(result, str | os.PathLike):
         name, record = str(result), read_json(Path(result), parse_float=float)
     elif isinstance(result, Solution | Mapping):
         name, record = "The result", result.to_dict() if isinstance(result, Solution) else dict(result)
     else:
         raise InputError(f"The result is a {type(result).__name__}. Give what solve returned, its dict, or a path.")
-    require_source(source)
     stated = record.get("format") if isinstance(record, dict) else None
-    if not isinstance(stated, str) or stated not in formats():
+    if not isinstance(stated, str) or stated not in formats:
         raise InputError(
             f"{name}: this is no result that can be verified, since its format is {stated!r}. "
             "Give what solve, a single question, estimate or elicit printed with --json."
         )
-    require_format(name, record, stated, formats()[stated])
-    return verify_record(source, record, strict=strict, lotteries=lotteries)
+    require_format(name, record, stated, formats[stated])
+    return record

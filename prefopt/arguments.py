@@ -1,7 +1,8 @@
 """Checks of what callers pass. Each returns the value in its plain type, or refuses it."""
 
+import inspect
 import numbers
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from typing import Any
 
 from prefopt.errors import InputError, listing
@@ -60,6 +61,27 @@ def several(name: str, value: Any, form: str) -> Iterable[Any]:
 def require_function(name: str, value: object, of: str) -> None:
     if not callable(value):
         raise InputError(f"{name} is {value!r:.60}; give a function of {of}.")
+
+
+def require_arguments(name: str, function: Any, *arguments: str) -> None:
+    """Refuse what cannot be called with these arguments, before it fails in the middle of a job."""
+    wanted = f"({', '.join(arguments)})"
+    require_function(name, function, wanted)
+    try:
+        signature = inspect.signature(function, follow_wrapped=False)
+    except (TypeError, ValueError):
+        # A built-in function may have no signature.
+        return
+    try:
+        signature.bind(*arguments)
+    except TypeError:
+        raise InputError(f"{name} takes {signature!s:.80}; give a function of {wanted}.") from None
+
+
+def require_flag(name: str, value: object) -> None:
+    """Refuse text such as "False", which would count as true, and anything else that is no yes or no."""
+    if not (value is None or (isinstance(value, Hashable) and value in (True, False))):
+        raise InputError(f"{name} is {value!r:.60}; give True or False.")
 
 
 def require_progress(progress: object) -> None:

@@ -41,6 +41,7 @@ CALLS = [
     (MDP.final_distribution, [POLICY]),
     (MDP.expected_return, [POLICY, REWARD]),
     (p.Policy, [{0: 0}]),
+    (p.Reward.from_function, [MDP, lambda state, action, after: 1]),
     (POLICY.actions, [0]),
     (p.Instance, [MDP, CHAIN], {"trajectories": NAMED}),
     (p.Instance.from_reward, [MDP, REWARD]),

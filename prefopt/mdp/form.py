@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from prefopt.arguments import require_flag
 from prefopt.errors import InputError
 from prefopt.mdp.episodes import EPISODE_COLUMNS
 from prefopt.mdp.probability import Number, as_discount
@@ -33,6 +34,8 @@ class Form:
     horizon: int | None = None
 
     def __post_init__(self) -> None:
+        require_flag("stationary", self.stationary)
+        require_flag("next_state", self.next_state)
         object.__setattr__(self, "discount", as_discount(self.discount))
         if self.features is not None and self.features is not False and self.next_state:
             raise InputError("Features see the next state already. Leave out next_state.")

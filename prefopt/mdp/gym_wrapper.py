@@ -1,10 +1,12 @@
 """Back to training: a Gymnasium environment that pays a learned reward."""
 
+import numbers
 from typing import Any
 
 import numpy as np
 
-from prefopt.errors import InputError
+from prefopt.arguments import require_arguments
+from prefopt.errors import InputError, listing
 from prefopt.mdp.observations import state_of
 from prefopt.mdp.probability import as_vector, rectangular
 from prefopt.mdp.reward import Payment, Reward, TablePayment
@@ -45,6 +47,8 @@ def with_reward(env: Any, reward: Any, *, weights: Any = None) -> Any:
             f"Expected a Gymnasium environment, not a {type(env).__name__}. Wrap each of a vector by itself."
         )
     pay = _payment(reward, env)
+    if isinstance(pay, TablePayment):
+        _require_shared_names(pay.table, env)
     mix = np.ones(1) if weights is None else np.array(as_vector(weights, "weights"), dtype=float)
 
     def state(observation: Any, ended: bool = False) -> Any:
@@ -68,11 +72,33 @@ def with_reward(env: Any, reward: Any, *, weights: Any = None) -> Any:
     return LearnedReward(env)
 
 
+def _require_shared_names(reward: Reward, env: Any) -> None:
+    """A step that a table does not know earns 0, so a table in other names would pay nothing at all."""
+    from gymnasium.spaces import Discrete
+
+    spaces = env.observation_space, env.action_space
+    for names, space, noun in zip(reward._names, spaces, ("states", "actions"), strict=True):
+        if not isinstance(space, Discrete):
+            continue
+        known = range(int(space.start), int(space.start + space.n))
+        if not any(isinstance(name, numbers.Real) and name in known for name in names):
+            raise InputError(
+                f"The reward's {noun} are {listing(names)}, but the environment's are {known[0]} to {known[-1]}, so "
+                "every step would earn 0. Learn it on the environment's numbers, or give a function that translates."
+            )
+
+
 def _payment(reward: Any, env: Any) -> Payment:
     if hasattr(reward, "_payment"):
         return reward._payment()
     if callable(reward):
+        require_arguments("The reward", reward, "state", "action", "next_state")
         return lambda _, *step: reward(*step)
+    if not rectangular(reward, "The reward").ndim:
+        raise InputError(
+            f"The reward is {reward!r:.60}. Give a fitted or estimated reward, a Reward, an array, or a function of "
+            "(state, action, next_state)."
+        )
     spaces = env.observation_space, env.action_space
     if not all(hasattr(space, "start") and not np.ndim(space.start) for space in spaces):
         raise InputError(

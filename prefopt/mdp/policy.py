@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from prefopt.arguments import whole
+from prefopt.arguments import require_arguments, whole
 from prefopt.checkpoints import paced
 from prefopt.errors import InputError
 from prefopt.mdp.agent import Agent
@@ -28,6 +28,7 @@ from prefopt.mdp.steps import Trajectory
 CERTAIN = Fraction(1)
 # In place of a memory that the caller has not kept. It is then worked out from the history.
 UNKNOWN: Any = object()
+_IF_VALUES = "If these are action values, such as Q-values, give the best action of each state: values.argmax(axis=-1)."
 _NO_MONITOR = (
     "The policy has rules by memory, but no monitor to keep one. Give it to an instance with a monitor as policies=, "
     "and take it from there."
@@ -43,7 +44,7 @@ class Policy:
 
     `rules` may also be an array: an action for each state (S,), or chances (S, A) or (H, S, A). Its positions stand for
     the states and actions of `mdp`, or for 0, 1, 2, ... without one. Or it is a function from a state to its rule, or
-    to a row of chances.
+    to a row of chances. A DataFrame of chances has the states as its index, and the actions as its columns.
 
     >>> Policy([[0.25, 0.75]]).actions(0), Policy(lambda state: state.upper()).actions("up")
     ({0: 0.25, 1: 0.75}, {'UP': Fraction(1, 1)})
@@ -66,12 +67,22 @@ class Policy:
         self._memory_as_text = False
         self._function: Callable[[Any], Any] | None = None
         staged: dict[Any, Any] = {}
+        from_table = False
         if callable(rules):
+            require_arguments("The policy", rules, "state")
             self._function, rules = rules, None
+        elif hasattr(rules, "columns") and hasattr(rules, "iloc"):
+            rules, from_table = _from_frame(rules), True
         elif isinstance(rules, np.ndarray | list | tuple):
             rules, staged = _from_array(rectangular(rules, "The policy"), mdp and require_mdp(mdp))
-        self.rules = _choices(rules, "rules", "state")
-        self.by_stage = _choices(staged, "", "") | _choices(by_stage, "by_stage", "(stage, state)")
+            from_table = True
+        try:
+            self.rules, staged = _choices(rules, "rules", "state"), _choices(staged, "", "")
+        except InputError as error:
+            if not from_table:
+                raise
+            raise InputError(f"{error} {_IF_VALUES}") from None
+        self.by_stage = staged | _choices(by_stage, "by_stage", "(stage, state)")
         self.by_history = _choices(by_history, "by_history", "(history, state)")
         self.by_memory = _choices(by_memory, "by_memory", "(memory, state)")
         if not all(isinstance(key, tuple) and len(key) in (2, 3) for key in self.by_memory):
@@ -244,6 +255,8 @@ def _from_array(table: np.ndarray, mdp: Dynamics | None) -> tuple[dict[Any, Any]
             f"The policy has shape {table.shape}, but the MDP has {len(states)} states. Give a row to each."
         )
     if table.ndim == 1:
+        if mdp is not None and table.dtype.kind in "iu":
+            _require_action_numbers(table, mdp)
         by_number = mdp is not None and table.dtype.kind in "iu" and 0 <= table.min() <= table.max() < len(mdp.actions)
         chosen = [mdp.actions[action] if mdp and by_number else action for action in table.tolist()]
         return dict(zip(states, chosen, strict=True)), {}
@@ -255,6 +268,24 @@ def _from_array(table: np.ndarray, mdp: Dynamics | None) -> tuple[dict[Any, Any]
     if table.ndim == 2:
         return rules[0], {}
     return {}, {(stage, state): rule for stage, each in enumerate(rules, 1) for state, rule in each.items()}
+
+
+def _require_action_numbers(table: np.ndarray, mdp: Dynamics) -> None:
+    """Whole numbers are all positions or all names. Otherwise the one to blame is the one that is no position."""
+    if all(action in mdp.action_index for action in table.tolist()):
+        return
+    for state, action in zip(mdp.states, table.tolist(), strict=True):
+        if action not in range(len(mdp.actions)) and action not in mdp.action_index:
+            raise InputError(
+                f"In the policy's rule for {state!r}: there is no action {action}. "
+                f"Number the actions from 0 to {len(mdp.actions) - 1}."
+            )
+
+
+def _from_frame(table: Any) -> dict[Any, Any]:
+    if not (table.index.is_unique and table.columns.is_unique):
+        raise InputError("The policy's table repeats a state or an action. Give each one row or column.")
+    return {state: row for state, row in table.to_dict("index").items() if any(row.values())}
 
 
 def _by_position(choice: Any, mdp: Dynamics | None) -> Any:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from prefopt import limits
+from prefopt.arguments import require_arguments
 from prefopt.checkpoints import paced
 from prefopt.errors import InputError, counted, listing
 from prefopt.mdp.dynamics import Dynamics, require_mdp, reward_shape
@@ -57,6 +58,13 @@ class Reward:
     names: Names | None = None
     objective_names: tuple[Hashable, ...] | None = None
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.table, np.ndarray) or self.table.ndim != (4 if self.targets is None else 5):
+            raise InputError(
+                "Make a Reward with Reward.from_function(mdp, function). An array (S, A), (H, S, A) or (H, S, A, m) "
+                "needs no wrapping: pass it as it is."
+            )
+
     @classmethod
     def from_function(cls, mdp: Dynamics, function: Callable[[Any, Any, Any], Any], *, discount: Any = 1) -> "Reward":
         """The reward that a function gives to each move of an MDP.
@@ -87,6 +95,7 @@ class Reward:
         """
         if not callable(function):
             raise InputError(f"Expected a function of (state, action, next_state), not a {type(function).__name__}.")
+        require_arguments("The reward", function, "state", "action", "next_state")
         return tabulated(require_mdp(mdp), lambda _, *step: function(*step), stationary=True, discount=discount)
 
     @classmethod
@@ -227,7 +236,7 @@ class Reward:
         """The weighted sum of the objectives."""
         mix = as_vector(weights, "The weights")
         if len(mix) != self.objectives:
-            raise InputError(f"The reward has {self.objectives} objectives. Give one weight for each.")
+            raise InputError(f"The reward has {counted(self.objectives, 'objective')}. Give one weight for each.")
         exact = self.table.dtype == object and not any(isinstance(weight, float) for weight in mix)
         kind = object if exact else float
         table = (self.table.astype(kind) @ np.array(mix, dtype=kind))[..., None]
@@ -292,7 +301,23 @@ def describe_form(stationary: bool, next_state: bool, discount: Number) -> str:
 
 def reward_on(mdp: Dynamics, given: Any) -> Reward:
     """From an array, a `Reward`, or a result that holds a fitted or estimated one."""
-    return given._on(mdp) if hasattr(given, "_on") else Reward.of(given, reward_shape(mdp))
+    if hasattr(given, "_on"):
+        return given._on(mdp)
+    return Reward.of(_in_sequence(given, mdp) if hasattr(given, "columns") else given, reward_shape(mdp))
+
+
+def _in_sequence(table: Any, mdp: Dynamics) -> Any:
+    """A DataFrame labelled with the states and actions is read by those labels, in whatever sequence it has them."""
+    if not hasattr(table, "iloc"):
+        return table
+    states, actions = set(mdp.states), set(mdp.actions)
+    if states != actions and set(table.index) == actions and set(table.columns) == states:
+        table = table.T
+    for axis, names in enumerate((mdp.states, mdp.actions)):
+        place = {label: position for position, label in enumerate(table.axes[axis])}
+        if table.shape[axis] == len(names) and place.keys() == set(names):
+            table = table.take([place[name] for name in names], axis=axis)
+    return table
 
 
 def expected_reward(mdp: Dynamics, given: Any) -> Reward:

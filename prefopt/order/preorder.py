@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -63,7 +63,7 @@ class Preorder:
 
         `undecided` holds those that are unordered for lack of evidence.
         """
-        self._items = tuple(items)
+        self._items = tuple(_plain(items))
         require_present(self._items, "an item")
         self._quotient = quotient
         self._poset = quotient.poset
@@ -329,7 +329,7 @@ def numbered_comparisons(
     if not index:
         raise InputError("The order is empty; give at least one pair or item.")
     require_present(index, "an item")
-    return list(index), strict, tied, apart
+    return _plain(index), strict, tied, apart
 
 
 def numbered_order(items: Sequence[Item], strict: Ints, ties: Ints, apart: Ints, *, merge_cycles: bool) -> Preorder:
@@ -383,6 +383,13 @@ def declared_incomparable(order: Preorder) -> list[tuple[Item, Item]]:
 def class_labels(order: Preorder, classes: Sequence[int] | Ints) -> tuple[Item, ...]:
     """The first item of each of these classes."""
     return order._class_labels(classes)
+
+
+def _plain(items: Iterable[Item]) -> list[Item]:
+    """NumPy's scalars as the Python values that they equal, so that a message says 48 and not np.int64(48)."""
+    labels, kinds = list(items), (np.integer, np.float64, np.str_, np.bool_)
+    found = {kind for kind in set(map(type, labels)) if issubclass(kind, kinds)} - {np.timedelta64}
+    return [cast(np.generic, label).item() if type(label) in found else label for label in labels] if found else labels
 
 
 def _distinct(pairs: Ints) -> Ints:

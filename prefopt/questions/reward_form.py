@@ -37,6 +37,11 @@ def designs_of(job: Job, form: Form) -> Designs:
     without_mdp = job.reading.instance is None or job.instance.outcomes is not None
     if form.has_totals and without_mdp:
         return Designs(job.reading.order, None, form)
+    if job.reading.instance is None:
+        raise Inapplicable(
+            f"{job.reading.name} holds no MDP. Give an instance file (.json), or --features with a row for each item. "
+            "If its items are trajectories, use prefopt estimate --trajectories."
+        )
     if job.instance.outcomes is not None:
         raise Inapplicable(OVER_OUTCOMES)
     if monitor_of(job.instance):

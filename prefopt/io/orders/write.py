@@ -1,10 +1,14 @@
 """Writing an order as a pairs table."""
 
+import warnings
+from collections import Counter
+
 import pandas as pd
 
-from prefopt.errors import InputError
-from prefopt.files import PathLike, replacing
+from prefopt.errors import InputError, PrefoptWarning, listing
+from prefopt.files import PathLike, as_path, replacing
 from prefopt.io.orders.escapes import VERSION, VERSION_COLUMN, escaped, needs_escape
+from prefopt.io.tables.read import TEXT_SUFFIXES
 from prefopt.order.preorder import Preorder, declared_incomparable, require_order
 
 
@@ -16,8 +20,10 @@ def write_order(order: Preorder, path: PathLike) -> None:
     """
     require_order(order)
     labels = [str(item) for item in order.items]
-    if len(set(labels)) < len(labels) or any(not label or label != label.strip() for label in labels):
-        raise InputError("As text, some labels are equal, empty or padded with spaces. Rename them first.")
+    if unfit := [label for label, count in Counter(labels).items() if count > 1 or not label or label != label.strip()]:
+        raise InputError(
+            f"As text, some labels are equal, empty or padded with spaces: {listing(unfit)}. Rename them first."
+        )
     if broken := [label for label in labels if label.encode(errors="replace").decode() != label]:
         raise InputError(f"The label {broken[0]!r} is not valid Unicode, and cannot be saved. Rename it first.")
     rows = [(label, "", "") for label in labels]
@@ -30,3 +36,6 @@ def write_order(order: Preorder, path: PathLike) -> None:
         table[VERSION_COLUMN] = VERSION
     with replacing(path) as draft:
         table.to_csv(draft, index=False, lineterminator="\n")
+    if (suffix := as_path(path).suffix.lower()) and suffix not in TEXT_SUFFIXES:
+        message = f"{path} was saved as CSV, which its ending does not say. End the name in .csv to read it back."
+        warnings.warn(message, PrefoptWarning, stacklevel=2)

@@ -13,7 +13,8 @@ from prefopt.io.tables.table import Table
 _WORKBOOKS = (".xlsx", ".xlsm")
 _JSON = (".json", ".jsonl", ".ndjson")
 _PARQUET = (".parquet", ".pq")
-SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat", *_WORKBOOKS, *_JSON, *_PARQUET)
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat")
+SUFFIXES = (*TEXT_SUFFIXES, *_WORKBOOKS, *_JSON, *_PARQUET)
 
 
 def read_table(path: Path, *, sheet: str | None = None, header_row: int | None = None) -> Table:
