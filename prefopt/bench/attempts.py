@@ -21,7 +21,7 @@ from prefopt.bench.packing import is_installed
 from prefopt.bench.processes import BATCH_SECONDS, Deadline, kill_tree
 from prefopt.errors import LimitError
 from prefopt.questions.registry import QUESTIONS
-from prefopt.questions.trial import UNTIMED_SECONDS, Row, Trial, Unavailable, WrongAnswer
+from prefopt.questions.trial import UNTIMED_SECONDS, Misfit, Row, Trial, Unavailable, WrongAnswer
 
 # Loaded beforehand, so that no run is charged for an import.
 _PRELOADED = ("backends.cpsat", "backends.flow", "backends.highs", "backends.sat")
@@ -82,6 +82,8 @@ def _attempt(trial: Trial) -> Row:
         # The grace before a kill is for methods that stop at the limit and say so. Others get no more time than they.
         if "stopped" not in row and task.time_limit and trial.timing.get("seconds", 0) > task.time_limit:
             row = {"status": "timeout"}
+    except Misfit as error:
+        row = {"status": "crash", "note": str(error), "misfit": True}
     # A plugin can raise anything, or call sys.exit, and that is a row too.
     except BaseException as error:
         status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), "crash")

@@ -37,10 +37,15 @@ def contender(label: str, method: Method, question: ModuleType, search_path: tup
     if not (isinstance(method, str) or callable(method)):
         raise InputError(f"The method {label!r} is a {type(method).__name__}. Give a name or a function.")
     if not question.TAKES_PLUGINS or (isinstance(method, str) and ":" not in method):
-        require_choice("The method", method, question.METHODS)
+        try:
+            require_choice("The method", method, question.METHODS)
+        except InputError as error:
+            own = " Name a function of your own as module:function." if question.TAKES_PLUGINS else ""
+            raise InputError(f"{error}{own}") from None
         return Contender(label, str(method))
     if not isinstance(method, str):
         return Contender(label, function=pack(method, f"The method {label!r}"))
+    _require_module(method, search_path)
     call = Recipe.read(method) if "(" in method else Recipe(method, (), {})
     if call.arguments:
         raise InputError(f"{method}: give a method's parameters by name, as in {call.family}(restarts=5).")
@@ -71,6 +76,20 @@ def plain(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
     return name_of(value) if callable(value) else re.sub(" at 0x[0-9a-fA-F]+", "", str(value))
+
+
+def _require_module(name: str, search_path: tuple[str, ...]) -> None:
+    """A file's path is an easy slip for its module's name, and would crash every run."""
+    file, _, function = name.partition(":")
+    if (
+        "/" in file
+        or "\\" in file
+        or any(Path(folder, file).is_file() for folder in search_path if file.endswith(".py"))
+    ):
+        raise InputError(
+            f"{name} names a file. Write {Path(file).stem}:{function}, and work in that file's folder or add the "
+            "folder to PYTHONPATH."
+        )
 
 
 def _code_of(name: str, search_path: tuple[str, ...]) -> bytes | None:

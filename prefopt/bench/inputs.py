@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import networkx as nx
 import pandas as pd
 
 from prefopt import generators
@@ -31,6 +32,7 @@ IN_MEMORY = "in memory"
 Seeded = tuple[Input, Sequence[int]]
 
 _OBJECTS = (Preorder, Instance, pd.DataFrame)
+_CONVERT = "Preorder.from_networkx makes an order from a graph, and Preorder.from_pairs from pairs."
 
 
 def inputs_of(instances: Any, seeds: Sequence[int], folder: Path) -> list[Seeded]:
@@ -44,7 +46,7 @@ def inputs_of(instances: Any, seeds: Sequence[int], folder: Path) -> list[Seeded
 
 
 def _is_collection(entry: Any) -> bool:
-    return isinstance(entry, Iterable) and not isinstance(entry, (str, bytes, Grid, *_OBJECTS))
+    return isinstance(entry, Iterable) and not isinstance(entry, (str, bytes, Grid, nx.Graph, *_OBJECTS))
 
 
 def _collection(entries: Any, seeds: Sequence[int], folder: Path, prefix: str = "") -> Iterator[Seeded]:
@@ -75,7 +77,7 @@ def _entry(entry: Any, label: str, seeds: Sequence[int], folder: Path) -> Iterat
     else:
         raise InputError(
             f"Among the instances is {entry!r:.60}, of type {type(entry).__name__}. "
-            "Give a Preorder, an Instance, a DataFrame, a path, a call such as 'crown(5, 2)', or a grid."
+            "Give a Preorder, an Instance, a DataFrame, a path, a call such as 'crown(5, 2)', or a grid. " + _CONVERT
         )
 
 
@@ -139,7 +141,9 @@ def _outputs(made: Any, blank: Input) -> Iterator[Input]:
         for number, each in enumerate(made, 1):
             yield from _outputs(each, dataclasses.replace(blank, label=f"{blank.label} #{number}"))
     else:
-        raise InputError(f"It gave a {type(made).__name__}. Return a Preorder or an Instance, or yield several.")
+        raise InputError(
+            f"It gave a {type(made).__name__}. Return a Preorder or an Instance, or yield several. {_CONVERT}"
+        )
 
 
 def _as_instance(given: Any) -> Preorder | Instance:

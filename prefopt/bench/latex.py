@@ -5,8 +5,21 @@ import pandas as pd
 from prefopt.display import visible
 
 _COMMANDS = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater", "|": "bar"}
+# pdfLaTeX stops at these, though it reads accented letters.
+_MATHEMATICS = {
+    "αβγδεζηθικλμ": "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu",
+    "νξπρστυφχψω": "nu xi pi rho sigma tau upsilon varphi chi psi omega",
+    "ΓΔΘΛΞΠΣΦΨΩ": "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega",
+    "≤≥≠≈∞≺≻⪯⪰∈⊂⊆∥": "leq geq neq approx infty prec succ preceq succeq in subset subseteq parallel",
+}
 _AS_TEXT = str.maketrans(
-    {sign: f"\\{sign}" for sign in "&%$#_{}"} | {sign: f"\\text{name}{{}}" for sign, name in _COMMANDS.items()}
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {sign: f"\\text{name}{{}}" for sign, name in _COMMANDS.items()}
+    | {
+        sign: f"\\ensuremath{{\\{name}}}"
+        for signs, names in _MATHEMATICS.items()
+        for sign, name in zip(signs, names.split(), strict=True)
+    }
 )
 
 

@@ -20,6 +20,7 @@ from prefopt.report.canvas import blank, plain
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dv"
 _FEW_POINTS = 30
+_LEGEND_INCHES = 2
 
 
 def overview(runs: pd.DataFrame, panels: list[str]) -> Figure:
@@ -60,10 +61,10 @@ def table_plot(table: pd.DataFrame) -> Figure:
             # A bar of height 0 cannot be told from a missing one.
             axes.plot(centres, values, linestyle="", marker=style["marker"], color=style["color"], ms=4, clip_on=False)
     if not numeric:
-        _name_ticks(axes, list(along))
+        _name_ticks(axes, [", ".join(map(str, key)) if along.nlevels > 1 else key for key in along])
     elif (along.dropna() % 1 == 0).all():
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.set(xlabel=plain(along.name), ylabel=plain(table.attrs["value"].replace("_", " ")))
+    axes.set(xlabel=plain(", ".join(map(str, along.names))), ylabel=plain(table.attrs["value"].replace("_", " ")))
     _legend(figure, [plain(method) for method in table], True)
     return figure
 
@@ -151,6 +152,8 @@ def _logarithmic(axes: Axes, ends: tuple[float, float]) -> None:
 def _name_ticks(axes: Axes, labels: list[object]) -> None:
     names = [plain(label) for label in labels]
     tilted: dict[str, Any] = {"rotation": 30, "ha": "right"} if len(names) * max(map(len, names)) > 36 else {}
+    if tilted and len(names) > 10:
+        tilted = {"rotation": 90, "fontsize": 8}
     shown = slice(None, None, 1 + len(names) // _FEW_POINTS)
     axes.set_xticks(range(len(names))[shown], names[shown], **tilted)
     axes.set_xlim(-0.6, len(names) - 0.4)
@@ -173,3 +176,7 @@ def _legend(figure: Figure, labels: list[str], markers: bool) -> None:
     # Given at once, a label that starts with an underscore would be left out.
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(label)
+    # Many or long labels would otherwise run off the page, or squeeze the panels.
+    width, height = figure.get_size_inches()
+    box = legend.get_window_extent().transformed(figure.dpi_scale_trans.inverted())
+    figure.set_size_inches(width + max(0, box.width - _LEGEND_INCHES), max(height, box.height + 0.3))

@@ -40,7 +40,7 @@ class Benchmark:
         Parameters
         ----------
         by : str or list of str
-            The columns of `runs` that make the rows, such as "family", "instance" or a grid's parameter.
+            The columns of `runs` that make the rows, such as "family", "item_count", an option or a grid's parameter.
         value : str, optional
             A column of `summary`. The default is the question's main figure, which for dimension is "mean_gap".
 
@@ -67,14 +67,16 @@ class Benchmark:
             return _summary_as_latex(self.summary)
         return tabular(self.table(by or "family", value).reset_index(allow_duplicates=True))
 
-    def plot(self, kind: str | None = None, *, by: str | None = None, value: str | None = None) -> "Figure":
+    def plot(
+        self, kind: str | None = None, *, by: str | Sequence[str] | None = None, value: str | None = None
+    ) -> "Figure":
         """The runs answered within each time, the performance profile, and the quality of the answers.
 
         Parameters
         ----------
         kind : {"time", "profile", "quality"}, optional
             One of those three panels alone.
-        by, value : str, optional
+        by, value : optional
             Give either to draw `table(by, value)` instead. With the kind "profile", `value` is a column of `runs` to
             compare in place of the time, such as "upper" or "queries".
 

@@ -137,7 +137,7 @@ def _run(tasks: list[Task], out: Path | None, jobs: int, scheduler: str | None, 
                 progress(done, total, dict(row))
 
     def rows_of(wanted: list[Task]) -> list[Row]:
-        return [ledger.rows[task.key] for task in wanted if task.key in ledger.rows]
+        return [_with_options(ledger.rows[task.key], task) for task in wanted if task.key in ledger.rows]
 
     with contextlib.closing(Ledger(out)) as ledger, contextlib.closing(workers):
         ledger.open()
@@ -152,9 +152,18 @@ def _run(tasks: list[Task], out: Path | None, jobs: int, scheduler: str | None, 
     if len(versions := runs.version.dropna().unique()) > 1:
         message = f"These runs were made by different versions of prefopt: {listing(versions.tolist())}."
         warnings.warn(f"{message} The column 'version' tells them apart.", PrefoptWarning, stacklevel=3)
+    for question, own in runs.groupby("question"):
+        caution = getattr(benchmark_module(str(question)), "caution", None)
+        if caution and (doubt := caution(own)):
+            warnings.warn(doubt, PrefoptWarning, stacklevel=3)
     machines = {json.dumps(row["environment"]): row["environment"] for row in rows if "environment" in row}
     measures = summary.measures_in(rows)
     return Benchmark(runs, stopped, time.monotonic() - began, len(tasks), measures, list(machines.values()))
+
+
+def _with_options(row: Row, task: Task) -> Row:
+    """Each option is a column, as a grid's parameters are. If one has the same name, the grid's is the column."""
+    return row | {"parameters": task.options | row.get("parameters", {})} if task.options else row
 
 
 def _method_by_method(tasks: list[Task]) -> list[Task]:

@@ -165,6 +165,8 @@ class _Search:
         row = self._worker.perform(dataclasses.replace(self._task, input=given, options={"like": like}))
         if row["status"] in ("unavailable", "refused"):
             raise InputError(f"The method cannot be tried on {counted(len(order), 'item')}. {row['note']}")
+        if row.get("misfit"):
+            raise InputError(row["note"])
         if row["status"] == "lost":
             raise SolverError("The process that supervises the method was ended twice. Run the search again.")
         if row["status"] in ANSWERED and not row["fails"]:

@@ -1,5 +1,6 @@
 """From rows to tables: the tidy results, and each method's gap to the optimum."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ _LEADING = (
     *("lower", "upper", "optimum", "gap"),
     *("seconds", "build_seconds", "solve_seconds", "peak_mb", "time_limit", "note"),
 )
-_HIDDEN = ("key", "environment", "parameters", "retry")
+_HIDDEN = ("key", "environment", "parameters", "retry", "misfit", "item_count")
 
 
 class Quality(NamedTuple):
@@ -31,7 +32,7 @@ class Quality(NamedTuple):
 
 _QUALITIES = {
     "dimension": Quality("gap", "mean_gap", "objectives above the optimum"),
-    "dominance": Quality("false_yes", "false_yes", "false answers of yes"),
+    "dominance": Quality("misjudged", "misjudged", "pairs misjudged"),
     "reward": Quality("upper", "eta", "η", whole=False),
     "elicitation": Quality("queries", "queries", "answers"),
     "basis": Quality("queries", "queries", "answers"),
@@ -51,6 +52,10 @@ def measures_in(rows: Sequence[Record]) -> list[str]:
 def tidy(rows: Sequence[Record], references: Sequence[Record] = ()) -> pd.DataFrame:
     """A row per run. `optimum` is filled where the best bounds on the instance meet, the `references` included."""
     frame = _with_optimum([*rows, *references]).iloc[: len(rows)].reindex(columns=[*_LEADING, *measures_in(rows)])
+    if "false_yes" in frame:
+        frame["misjudged"] = frame.false_yes + frame.false_no
+    if any("item_count" in row for row in rows):
+        frame["item_count"] = pd.Series([row.get("item_count") for row in rows])
     frame["version"] = pd.Series([version_in(row.get("environment")) for row in rows], dtype=object)
     for name in ("lower", "upper", "optimum", "gap"):
         if (frame.question == "dimension").all() and frame[name].notna().all():
@@ -100,7 +105,7 @@ def pivot(runs: pd.DataFrame, measures: list[str], by: list[str], value: str | N
     """One figure of the summary for one question, with methods across. Runs that lack a column of `by` are left out."""
     for name in by or [""]:
         require_choice("by", name, [column for column in runs if runs[column].notna().any()])
-    methods = runs.method if "options" in by else variant_names(runs)
+    methods = runs.method if "options" in by else variant_names(runs, by)
     figures = _figures(runs, measures, [*(runs[name] for name in by), methods.rename(None)])
     if value is None:
         value = quality_of(runs.question.iloc[0]).averaged
@@ -109,17 +114,20 @@ def pivot(runs: pd.DataFrame, measures: list[str], by: list[str], value: str | N
         value = known[0] if known else "answered"
     require_choice("value", value, figures.columns)
     rows = figures.index.droplevel(-1).unique()
-    table = figures[value].unstack().reindex(index=rows, columns=methods.unique())
+    table = figures[value].unstack().reindex(index=rows, columns=methods[runs[by].notna().all(axis=1)].unique())
     if all(pd.api.types.is_numeric_dtype(runs[name]) for name in by):
         table = table.sort_index()
     table.attrs["value"] = value
     return table
 
 
-def variant_names(runs: pd.DataFrame) -> pd.Series:
-    """Each run's method, with its options if that method was tried with several."""
-    several = runs.groupby("method").options.transform("nunique") > 1
-    return runs.method.mask(several, (runs.method + " " + runs.options).str.strip())
+def variant_names(runs: pd.DataFrame, shown: Sequence[str] = ()) -> pd.Series:
+    """Each run's method, with its options if that method was tried with several. Those `shown` elsewhere are cut."""
+    options = runs.options
+    for name in shown:
+        options = options.str.replace(rf"(?:^| ){re.escape(name)}=.*?(?= \w+=|$)", "", regex=True).str.strip()
+    several = options.groupby(runs.method).transform("nunique") > 1
+    return runs.method.mask(several, (runs.method + " " + options).str.strip())
 
 
 def _figures(runs: pd.DataFrame, measures: list[str], keys: list[pd.Series]) -> pd.DataFrame:
@@ -142,5 +150,6 @@ def _figures(runs: pd.DataFrame, measures: list[str], keys: list[pd.Series]) -> 
         if "_index_" not in name:
             figures["failure_rate" if name == "failed" else name] = grouped(runs[name]).mean()
     if question == "dominance" and "yes" in measures:
+        figures["misjudged"] = grouped(runs.misjudged).mean()
         figures["share_of_yes_false"] = grouped(runs.false_yes).sum() / grouped(runs.yes).sum().replace(0, np.nan)
     return pd.DataFrame(figures)

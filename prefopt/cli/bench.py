@@ -23,7 +23,9 @@ def bench(
     out: Annotated[Path, option("DIR", "Where the results go. Runs that are already there are kept.")],
     jobs: Annotated[int, option("N", "Runs at a time on this machine. Default: 1.")] = 1,
     scheduler: Annotated[str | None, option("ADDRESS", "Run on this Dask scheduler's workers instead.")] = None,
-    by: Annotated[str | None, option("COLUMN", "Also a table and a plot by family, or by a grid's parameter.")] = None,
+    by: Annotated[
+        str | None, option("COLUMN", "Also a table and a plot by family, item_count, an option or a grid's parameter.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Run every method on every instance, check each answer, and hold heuristics against optima."""
@@ -64,6 +66,8 @@ class _Progress:
 def _show(record: Record) -> Iterator[Block]:
     counts = ", ".join(f"{count:,} {status}" for status, count in record["statuses"].items())
     yield line(f"{sum(record['statuses'].values()):,} of {counted(record['runs'], 'run')} made: {counts or 'none'}.")
+    if record["stopped"] == "interrupted":
+        yield line("It was interrupted. Run the same command again to resume.")
     for name, rows in record["summary"].items():
         yield headline(name)
         yield from _show_published(rows) if name == "published" else _show_table(rows)

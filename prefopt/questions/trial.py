@@ -32,6 +32,15 @@ Row = dict[str, Any]
 # Making the instance and checking the answer are not timed, but may not take for ever either.
 UNTIMED_SECONDS = 600.0
 
+# What a user's function is called with, for each question.
+_ARGUMENTS = {
+    "dimension": ("order",),
+    "dominance": ("order", "first", "second"),
+    "reward": ("order", "trajectories"),
+    "elicitation": ("oracle",),
+    "basis": ("oracle",),
+}
+
 
 class Unavailable(Exception):
     """An optional peer is not installed."""
@@ -39,6 +48,10 @@ class Unavailable(Exception):
 
 class WrongAnswer(Exception):
     """The method's answer fails its check."""
+
+
+class Misfit(TypeError):
+    """The user's function cannot be called as its question calls it, whatever the instance."""
 
 
 class Parcel(NamedTuple):
@@ -196,7 +209,9 @@ class Trial:
         offered = {name: value for name, value in self.allowance.items() if name in takes}
         offered |= {name: value for name, value in problem.items() if name in takes or "**" in takes}
         fixed = getattr(self._function, "keywords", {}) if isinstance(self._function, functools.partial) else {}
-        return functools.partial(self._function, **(offered | fixed | self.task.contender.keywords))
+        filled = functools.partial(self._function, **(offered | fixed | self.task.contender.keywords))
+        _require_fit(filled, self.task.question)
+        return filled
 
     def plugin_takes(self, name: str) -> bool:
         return name in open_parameters(self._function)
@@ -209,7 +224,24 @@ class Trial:
 
     @cached_property
     def _input(self) -> Preorder | Instance:
-        return self.task.input.load()
+        loaded = self.task.input.load()
+        if isinstance(loaded, Preorder):
+            self.record(item_count=len(loaded))
+        return loaded
+
+
+def _require_fit(function: Callable[..., Any], question: str) -> None:
+    try:
+        # A decorator may take other arguments than the function that it wraps.
+        inspect.signature(function, follow_wrapped=False).bind(*_ARGUMENTS[question])
+    except (ValueError, KeyError):
+        # A function written in C need not say what it takes, nor a new question what it gives.
+        return
+    except TypeError as error:
+        raise Misfit(
+            f"For the question {question!r}, a method is called as f({', '.join(_ARGUMENTS[question])}), and this "
+            f"one cannot be: {error}. Name the question that it answers, or give its other parameters values."
+        ) from None
 
 
 def open_parameters(function: Callable[..., Any]) -> Collection[str]:

@@ -100,3 +100,19 @@ def test_a_label_stays_text_in_latex(label):
 def test_bad_arguments(result, keywords, words):
     with pytest.raises(InputError, match=words):
         result.plot(**keywords)
+
+
+def test_a_plot_by_two_columns_names_both(result):
+    axes = result.plot(by=["family", "size"]).axes[0]
+    assert axes.get_xlabel() == "family, size"
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["f, 20", "f, 10"]
+
+
+def test_a_long_legend_stays_on_the_page():
+    figure = benchmark_of([row(f"method {number}", 10, 1, upper=2) for number in range(26)]).plot("time")
+    figure.draw_without_rendering()
+    assert figure.legends[0].get_window_extent().y0 >= 0
+
+
+def test_greek_letters_and_relations_become_commands():
+    assert r"\ensuremath{\varepsilon}\ensuremath{\leq}1 é" in tabular(pd.DataFrame({"method": ["ε≤1 é"]}))

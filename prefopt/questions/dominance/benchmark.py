@@ -7,31 +7,40 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 
 from prefopt.dimension.solve import order_dimension
 from prefopt.dominance import methods, solve
 from prefopt.dominance.heuristics import passes_realizer_test
 from prefopt.dominance.result import DominanceResult
+from prefopt.errors import InputError, listing
 from prefopt.order.preorder import Preorder, quotient_of
-from prefopt.questions.dominance.hard_pairs import hard_pairs
+from prefopt.questions.dominance.hard_pairs import border_pairs, hard_pairs
 from prefopt.questions.trial import Row, Trial, WrongAnswer
 
 _EXACT = (*methods.METHODS, "networkx")
 METHODS = (*_EXACT, "realizer")
-OPTIONS = ("pairs", "tilt")
+OPTIONS = ("pairs", "tilt", "border")
 TAKES_PLUGINS = True
 _GRAIN = 1 << 30
 
 
 def run(trial: Trial) -> Row:
-    """Both lotteries of a pair are Dirichlet draws. The first's weights rise by `tilt` times an item's height share."""
+    """There are `pairs` of Dirichlet draws, and `border` more near the border of dominance.
+
+    In a Dirichlet pair, the first's weights rise by `tilt` times an item's height share.
+    """
     order, method, options = trial.order, trial.task.method, trial.task.options
     rng, quotient = np.random.default_rng(trial.task.seed), quotient_of(order)
     height = 1 - quotient.poset.depth[quotient.class_of] / max(order.height - 1, 1)
-    pairs = [
+    pairs: list[Any] = [
         [rng.multinomial(_GRAIN, rng.dirichlet(1 + tilt * height)) / _GRAIN for tilt in (options.get("tilt", 0), 0)]
-        for _ in range(int(options.get("pairs", 1)))
+        for _ in range(int(options.get("pairs", 0 if options.get("border") else 1)))
     ]
+    if options.get("border"):
+        pairs += border_pairs(order, rng, int(options["border"]))
+    if not pairs:
+        raise InputError("There is no pair of lotteries to judge. Set the option 'pairs' or 'border' to 1 or more.")
     decide = _method(trial)
     # A plugin may write to its arguments.
     copies = np.array(pairs)
@@ -44,6 +53,21 @@ def run(trial: Trial) -> Row:
     yes = deficits == 0 if exact else np.array([_yes_or_no(answer) for answer in answers], dtype=bool)
     counts = {"yes": yes.sum(), "false_yes": (yes & (deficits > 0)).sum(), "false_no": (~yes & (deficits == 0)).sum()}
     return {"status": "optimal" if exact else "feasible"} | {name: int(count) for name, count in counts.items()}
+
+
+def caution(runs: pd.DataFrame) -> str | None:
+    """A warning for heuristics that made no mistake, on pairs that gave them next to no chance of one."""
+    untested = []
+    for method, own in runs[runs.status == "feasible"].groupby("method", sort=False):
+        single = not own.options.str.contains(r"(?:^| )(?:pairs|border)=").any()
+        if not own.misjudged.any() and (single or not own.yes.any()):
+            untested.append(method)
+    if not untested:
+        return None
+    return (
+        f"No pair was misjudged by {listing(untested)}, but that shows little: the pairs were one to a run, or none "
+        "of them dominates. Set the option border = 200 for pairs near the border of dominance."
+    )
 
 
 def refute(trial: Trial) -> Row:
@@ -82,7 +106,8 @@ def _realizer(trial: Trial) -> Any:
 
 def _yes_or_no(answer: Any) -> bool:
     answer = answer.weak if isinstance(answer, DominanceResult) else answer
-    if not isinstance(answer, numbers.Real | np.bool_):
+    # Any other number is a score or a deficit, whose truth value may be the opposite of what was meant.
+    if not (isinstance(answer, numbers.Real | np.bool_) and answer in (0, 1)):
         raise WrongAnswer(f"It returned {answer!r:.60}. Return whether the first lottery weakly dominates the second.")
     return bool(answer)
 

@@ -36,9 +36,14 @@ def hard_pairs(
         kept = np.array([[lottery.get(item, 0.0) for item in order.items] for lottery in like])
         # The mass of the items that are gone is tried on each of the others.
         yield from (kept + np.outer(1 - kept.sum(axis=1), heir) for heir in np.eye(size))
-    quotient = quotient_of(order)
+    yield from border_pairs(order, rng, _DRAWS)
+
+
+def border_pairs(order: Preorder, rng: np.random.Generator, count: int) -> Iterator[Floats]:
+    """In every fourth pair the first dominates, and the others are one move away from a pair in which it does."""
+    size, quotient = len(order), quotient_of(order)
     at_least = at_least_matrix(quotient.poset, quotient.class_of, quotient.class_of)
-    for draw in range(_DRAWS):
+    for draw in range(count):
         # Moving mass upward gives dominance, and then moving one unit anywhere may just break it.
         second = rng.integers(size, size=_UNITS >> draw % 3)
         first = (rng.random((size, len(second))) * at_least[:, second]).argmax(axis=0)
