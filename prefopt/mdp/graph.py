@@ -17,7 +17,7 @@ import numpy as np
 from prefopt.checkpoints import paced
 from prefopt.mdp.layer import Layer
 from prefopt.mdp.monitors.monitor import Monitor
-from prefopt.mdp.policy import UNKNOWN, Policy, watching
+from prefopt.mdp.policy import UNKNOWN, Policy, rule_at, watching
 from prefopt.mdp.probability import Distribution, Number
 from prefopt.mdp.steps import Trajectory
 from prefopt.order.poset import Floats, Ints
@@ -74,6 +74,11 @@ class DecisionGraph:
         layer, own = self.layers[stage - 1], number - self.first_node[stage - 1]
         memory = UNKNOWN if layer.memories is None else self.memories[layer.memories[own]]
         return Node(stage, self.states[layer.states[own]], self.histories[number] if self.histories else None, memory)
+
+    def rule_of(self, policy: Policy, number: int) -> Distribution:
+        """The policy's rule at this node. Raises InputError if it has none, or needs a memory that the node lacks."""
+        stage, state, history, memory = self.node(number)
+        return rule_at(policy, stage, state, history, memory if policy._monitor is self.monitor else UNKNOWN)
 
     def at_nodes(self, table: np.ndarray) -> np.ndarray:
         """From an array (H, S, ...), the entry of each node's stage and state."""

@@ -243,12 +243,7 @@ class Instance:
 
         Of a monitor's scored outcomes, only those that the policy can produce are listed.
         """
-        subject = subject_of(self)
-        masses: Distribution = {} if _is_scored_by_monitor(subject) else dict.fromkeys(self.order.items, Fraction(0))
-        for leaf, mass in paced(subject.leaf_distribution(policy_of(self, policy)).items()):
-            key = subject.key(leaf)
-            masses[key] = masses[key] + mass if masses.get(key) else mass
-        return masses
+        return by_item(self, subject_of(self).leaf_distribution(policy_of(self, policy)))
 
     def expected_utility(self, policy: str | Policy, utility: Any) -> Any:
         """For a utility given by name, as a mapping, Series or DataFrame: a number, or a vector like its entries."""
@@ -394,6 +389,16 @@ def policy_of(instance: Instance, policy: str | Policy) -> Policy:
         return watching(policy, monitor_of(instance))
     require_known(policy, instance.policies, "policy", "In this instance")
     return instance.policies[policy]
+
+
+def by_item(instance: Instance, by_leaf: Mapping[Any, Number]) -> Distribution:
+    """The masses of leaves, summed as `Instance.distribution` gives them."""
+    subject = subject_of(instance)
+    masses: Distribution = {} if _is_scored_by_monitor(subject) else dict.fromkeys(instance.order.items, Fraction(0))
+    for leaf, mass in paced(by_leaf.items()):
+        key = subject.key(leaf)
+        masses[key] = masses[key] + mass if masses.get(key) else mass
+    return masses
 
 
 def unnamed_mass(instance: Instance, distribution: Distribution) -> Number:

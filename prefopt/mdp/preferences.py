@@ -13,7 +13,7 @@ from prefopt.mdp.graph import DecisionGraph
 from prefopt.mdp.graph_policy import GraphPolicy
 from prefopt.mdp.model import MDP
 from prefopt.mdp.monitors.monitor import Monitor
-from prefopt.mdp.policy import Policy, watching
+from prefopt.mdp.policy import Policy, has_exact_rules, watching
 from prefopt.mdp.probability import Number, as_mapping, exactly, require_known
 from prefopt.mdp.product import product_graph
 from prefopt.mdp.steps import RESERVED, Trajectory, canonical_key, checked_trajectory, from_transitions, is_feasible
@@ -170,7 +170,10 @@ class Tracked(Subject):
         return 0
 
     def leaf_distribution(self, policy: Policy) -> Mapping[Any, Number]:
-        if isinstance(policy, GraphPolicy) and policy._graph is vars(self).get("graph"):
+        in_arrays = isinstance(policy, GraphPolicy) and policy._graph is vars(self).get("graph")
+        # Arrays are run in floats, and exact data are owed exact probabilities.
+        if in_arrays and not (self.mdp.is_exact and has_exact_rules(policy)):
+            assert isinstance(policy, GraphPolicy)
             return policy._outcomes
         return outcomes_under(self.mdp, watching(policy, self.monitor), self.monitor)
 

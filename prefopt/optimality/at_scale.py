@@ -13,7 +13,7 @@ from prefopt.errors import InputError, SolverError
 from prefopt.mdp.graph import DecisionGraph
 from prefopt.mdp.graph_policy import GraphPolicy
 from prefopt.mdp.instance import Instance, subject_of, whole_order
-from prefopt.mdp.policy import Policy, has_exact_rules, rule_at
+from prefopt.mdp.policy import Policy, has_exact_rules
 from prefopt.mdp.probability import Distribution
 from prefopt.optimality.check import regret
 from prefopt.optimality.pricing import Finding, Pricing, mixed_plays
@@ -91,7 +91,7 @@ def _habits(graph: DecisionGraph, policy: Policy) -> Ints:
         # A policy with another memory, or with rules by history, may have no rule that fits.
         for node in paced((first + nodes).tolist()):
             with contextlib.suppress(InputError):
-                rule = rule_at(policy, *graph.node(node))
+                rule = graph.rule_of(policy, node)
                 habits[node] = number_of[max(rule, key=rule.__getitem__)]
         nodes = nodes[habits[first + nodes] >= 0]
         reached = layer.targets[np.isin(layer.choices, nodes * len(graph.actions) + habits[first + nodes])]

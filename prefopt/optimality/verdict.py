@@ -13,10 +13,11 @@ from prefopt.checkpoints import paced
 from prefopt.dominance.lotteries import Contest
 from prefopt.dominance.solve import decide
 from prefopt.errors import InputError
-from prefopt.mdp.instance import Instance, subject_of, whole_order
+from prefopt.mdp.graph_policy import GraphPolicy
+from prefopt.mdp.instance import Instance, by_item, subject_of, whole_order
 from prefopt.mdp.planning import action_values, best_action
-from prefopt.mdp.policy import Policy, has_exact_rules, rule_at, with_each_rule
-from prefopt.mdp.probability import Distribution, exactly, is_exact, simple_fraction
+from prefopt.mdp.policy import Policy, has_exact_rules
+from prefopt.mdp.probability import Distribution, exactly, simple_fraction
 from prefopt.optimality.check import regret
 from prefopt.optimality.result import OptimalityResult
 
@@ -35,10 +36,10 @@ def beaten(
     exact: bool,
 ) -> OptimalityResult | None:
     """The verdict "not optimal", if `better` strictly dominates the policy and maximises any given utility."""
-    distribution = instance.distribution(better)
-    if exact and not is_exact(distribution.values()):
-        # A policy in arrays is run in floats, and its rules are not.
-        distribution = instance.distribution(with_each_rule(better, dict))
+    if isinstance(better, GraphPolicy) and not exact:
+        distribution = by_item(instance, better._outcomes)
+    else:
+        distribution = instance.distribution(better)
     pair = [distribution, undecided.distribution]
     if not exact:
         pair = [{key: float(mass) for key, mass in lottery.items()} for lottery in pair]
@@ -130,7 +131,7 @@ class Verdict:
             nonlocal changed
             values = self._action_values[node]
             try:
-                rule = rule_at(policy, *self._graph.node(node))
+                rule = self._graph.rule_of(policy, node)
             except InputError:
                 return best_action(self._graph, values)
             if min(values[self._instance.mdp.action_index[action]] for action in rule) >= max(values.tolist()) - _NOISE:

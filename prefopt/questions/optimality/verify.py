@@ -5,7 +5,7 @@ from typing import Any
 
 from prefopt.io.instance.read import policy_from_rows
 from prefopt.mdp.instance import Instance, monitor_of, policy_of, unnamed_mass, whole_order
-from prefopt.mdp.policy import Policy
+from prefopt.mdp.policy import Policy, watching
 from prefopt.mdp.probability import TOLERANCE, Distribution, is_exact
 from prefopt.optimality.check import regret
 from prefopt.optimality.result import DISTRIBUTIONS
@@ -36,7 +36,7 @@ def verify_verdict(
 ) -> Policy:
     """Returns the policy that the verdict is about. If the instance names it, the two must act alike."""
     _require_consistent(name, verdict, monitored=monitor_of(instance) is not None)
-    policy = _policy(instance, verdict.policy)
+    policy = _policy(instance, verdict.policy, known)
     if verdict.optimal is None and verdict.unnamed_mass is None and not verdict.distribution:
         # The run ended before it knew anything of this policy.
         return policy
@@ -113,5 +113,7 @@ def _require_best(instance: Instance, lottery: Distribution, utility: Distributi
     require(loss is not None and loss <= slack, f"{name} does not maximise a utility that respects the preferences")
 
 
-def _policy(instance: Instance, rows: Any) -> Policy:
-    return policy_of(instance, policy_from_rows("in the result", rows, instance.mdp))
+def _policy(instance: Instance, rows: Any, known: Policy | None = None) -> Policy:
+    """The rows name the memories of the known policy's monitor, which need not be the instance's."""
+    policy = policy_from_rows("in the result", rows, instance.mdp)
+    return policy_of(instance, watching(policy, known._monitor if known else None))
