@@ -17,7 +17,7 @@ import numpy as np
 from prefopt.checkpoints import paced
 from prefopt.mdp.layer import Layer
 from prefopt.mdp.monitors.monitor import Monitor
-from prefopt.mdp.policy import UNKNOWN, Policy, rule_at, watching
+from prefopt.mdp.policy import UNKNOWN, Policy, rule_at
 from prefopt.mdp.probability import Distribution, Number
 from prefopt.mdp.steps import Trajectory
 from prefopt.order.poset import Floats, Ints
@@ -155,7 +155,9 @@ class DecisionGraph:
                 else:
                     assert self.histories
                     by_history[self.histories[first + node], state] = choice
-        return watching(Policy(by_stage=by_stage, by_history=by_history, by_memory=by_memory), self.monitor)
+        policy = Policy(by_stage=by_stage, by_history=by_history, by_memory=by_memory)
+        policy._monitor = self.monitor if by_memory else None
+        return policy
 
     def flow(self, shares: np.ndarray) -> tuple[Floats, Floats]:
         """In floats, the mass at each node and at each leaf, under each node's action or its row of chances."""

@@ -188,6 +188,10 @@ def watching(policy: Policy, monitor: Monitor | None) -> Policy:
         return policy
     twin = copy.copy(policy)
     twin._monitor = monitor
+    if policy._monitor is None and not policy._memory_as_text:
+        twin.by_memory = {
+            (*stage, monitor.kept_as(memory), state): rule for (*stage, memory, state), rule in policy.by_memory.items()
+        }
     return twin
 
 

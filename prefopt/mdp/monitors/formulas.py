@@ -51,7 +51,8 @@ class Formula:
     def text(self) -> str:
         """One spelling for each formula, which saved policies rely on."""
         if self.operator == "label":
-            return self.label if self.label.isidentifier() and self.label.islower() else f'"{self.label}"'
+            plain = self.label.isidentifier() and self.label.islower() and self.label not in ("true", "false")
+            return self.label if plain else f'"{self.label}"'
         if len(self.parts) > 1:
             return "(" + f" {self.operator} ".join(part.text for part in self.parts) + ")"
         return self.operator + " " * (self.operator != "!") + self.parts[0].text if self.parts else self.operator

@@ -63,6 +63,14 @@ class GoalMonitor(Monitor):
     def scores(self, outcome: Any) -> tuple[Any, ...]:
         return self._scores[outcome]
 
+    def kept_as(self, memory: Any) -> Any:
+        if not (isinstance(memory, tuple) and [type(part) for part in memory] == [str] * len(self.goals)):
+            raise InputError(
+                f"The policy's memory {memory!r:.80} is not one of these goals. Give a tuple with a text for each "
+                "goal, as an agent's `memory` shows it."
+            )
+        return memory
+
     def text(self, memory: Any) -> str:
         return "; ".join(memory)
 

@@ -52,6 +52,10 @@ class Monitor(ABC):
         """The numbers that compare outcomes by Pareto dominance, unless the instance has an order of them."""
         return outcome if isinstance(outcome, tuple) else (outcome,)
 
+    def kept_as(self, memory: Any) -> Any:
+        """A memory that a user wrote in a policy, in the form that `step` gives it."""
+        return memory
+
     def text(self, memory: Any) -> str:
         """A memory as saved policies name it. It must stay the same in every release."""
         return memory if isinstance(memory, str) else _spelled(memory)
@@ -108,6 +112,8 @@ def _spelled(value: Any) -> str:
         return "{" + ", ".join(sorted(map(_spelled, value))) + "}"
     if isinstance(value, str):
         return repr(str(value))
+    if isinstance(value, numbers.Integral):
+        return str(int(value))
     is_whole = isinstance(value, numbers.Real | np.bool_) and math.isfinite(value) and not math.fmod(value, 1)
     return str(int(value) if is_whole and not isinstance(value, Fraction) else value)
 

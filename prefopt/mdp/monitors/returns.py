@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from prefopt.errors import InputError
 from prefopt.mdp.dynamics import Dynamics
 from prefopt.mdp.monitors.monitor import Monitor, named_by_scores, simplest
-from prefopt.mdp.probability import to_fraction
+from prefopt.mdp.probability import as_vector, to_fraction
 from prefopt.mdp.reward import Reward
 
 
@@ -44,6 +45,12 @@ class ReturnMonitor(Monitor):
 
     def outcome(self, memory: Any, state: Any) -> Hashable:
         return named_by_scores(list(memory), scalar=len(memory) == 1)
+
+    def kept_as(self, memory: Any) -> Any:
+        values = as_vector(memory, place := f"The policy's memory {memory!r:.80}")
+        if len(values) != self.reward.objectives:
+            raise InputError(f"{place} is no return so far. Give a number for each of the reward's objectives.")
+        return tuple(simplest(to_fraction(value)) for value in values)
 
     def text(self, memory: Any) -> str:
         return ", ".join(map(str, memory))
