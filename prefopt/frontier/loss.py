@@ -15,6 +15,7 @@ from prefopt.frontier.result import FrontierLoss
 from prefopt.frontier.shortfall import lower_bounds
 from prefopt.mdp.instance import Instance, subject_of
 from prefopt.reward.fit.result import RewardResult
+from prefopt.reward.unlisted.result import UnlistedFit
 
 _BISECTIONS = 55
 
@@ -27,6 +28,11 @@ def frontier_loss(
         if unnamed := subject_of(instance).count_unnamed():
             count = counted(unnamed, "feasible trajectory", "feasible trajectories")
             raise InputError(f"The loss needs a utility everywhere, and the preferences leave out {count}. Name them.")
+        if isinstance(utility, UnlistedFit):
+            raise InputError(
+                "The loss needs one return for each outcome, and this fit has a range of them. "
+                "Use induced_policy to judge the policy that it leads to."
+            )
         utility, approximation = utility.utility, utility.returns
     with Run(time_limit) as run:
         try:

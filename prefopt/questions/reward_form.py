@@ -8,8 +8,11 @@ import numpy as np
 
 from prefopt.errors import InputError
 from prefopt.io.tables.by_item import read_utility
+from prefopt.mdp.dynamics import Dynamics
 from prefopt.mdp.form import Form
-from prefopt.mdp.instance import NOT_LISTED, OVER_OUTCOMES, monitor_of
+from prefopt.mdp.instance import OVER_OUTCOMES
+from prefopt.mdp.probability import to_fraction
+from prefopt.mdp.reward import Reward, listed_values
 from prefopt.questions.job import Job
 from prefopt.questions.question import Inapplicable
 from prefopt.questions.reward_options import FormOptions
@@ -44,8 +47,6 @@ def designs_of(job: Job, form: Form) -> Designs:
         )
     if job.instance.outcomes is not None:
         raise Inapplicable(OVER_OUTCOMES)
-    if monitor_of(job.instance):
-        raise Inapplicable(NOT_LISTED)
     return Designs(job.instance, None, form)
 
 
@@ -63,10 +64,26 @@ def form_record(job: Job, designs: Designs) -> Record:
         "unasked": order.unasked,
         "undecided": order.undecided,
     }
-    if form.features is not None and not (instance and instance.features is designs.form.features):
+    if form.features is None or (instance and instance.features is designs.form.features):
+        return record
+    if design.unlisted:
+        record["step_features"] = _step_features(job.instance.mdp, form.features)
+    else:
         record["discount"] = "1"  # The totals hold it already.
         rows = design.exact_rows(np.arange(len(order)))
         record["totals"] = {
             item: list(map(exact_text, row)) for item, row in zip(texts(order.items), rows, strict=True)
         }
     return record
+
+
+def _step_features(mdp: Dynamics, features: Reward) -> list[Record]:
+    """For each (state, action) or (state, action, next state), a row of values for each stage, or one for them all."""
+    names = mdp.states, mdp.actions, mdp.states
+    return [
+        {
+            "move": texts(own[position] for own, position in zip(names, move, strict=False)),
+            "values": [[exact_text(to_fraction(value)) for value in row] for row in values.tolist()],
+        }
+        for move, values in listed_values(features).items()
+    ]

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, ValidationInfo
 
 from prefopt.mdp.instance import compared_order, monitor_of, whole_order
+from prefopt.mdp.steps import RESERVED
 from prefopt.questions.job import Job
 from prefopt.records import Record, exact_number
 
@@ -20,6 +21,7 @@ class Labels:
 
     def __init__(self, job: Job) -> None:
         self._job = job
+        self.has_monitor = bool(job.reading.instance and monitor_of(job.reading.instance))
 
     @cached_property
     def item(self) -> dict[str, Hashable]:
@@ -64,13 +66,31 @@ def _by_text(labels: Iterable[Hashable]) -> dict[str, Hashable]:
 
 def _label(kind: str, noun: str | None = None) -> PlainValidator:
     def known(text: Any, info: ValidationInfo) -> Hashable:
-        table = getattr(info.context, kind)
-        # The first release wrote a label that is a number as a number.
-        if type(text) not in (str, int) or str(text) not in table:
-            raise ValueError(f"the input has no {noun or kind} {str(text)[:80]!r}")
-        return table[str(text)]
+        return _known(text, getattr(info.context, kind), noun or kind)
 
     return PlainValidator(known)
+
+
+def _known(text: Any, table: dict[str, Hashable], noun: str) -> Hashable:
+    # The first release wrote a label that is a number as a number.
+    if type(text) not in (str, int) or str(text) not in table:
+        raise ValueError(f"the input has no {noun} {str(text)[:80]!r}")
+    return table[str(text)]
+
+
+def _witnessed(text: Any, info: ValidationInfo) -> Hashable:
+    """An item, or beside a monitor the reserved name of a trajectory that the record spells out."""
+    labels: Any = info.context
+    if isinstance(text, str) and text.startswith(RESERVED) and labels.has_monitor:
+        return text
+    return _known(text, labels.item, "item")
+
+
+def _step(texts: Any, info: ValidationInfo) -> tuple[Hashable, ...]:
+    labels: Any = info.context
+    if not isinstance(texts, list) or len(texts) not in (1, 2):
+        raise ValueError("expected [state, action], or a last [state]")
+    return tuple(map(_known, texts, (labels.state, labels.action), ("state", "action")))
 
 
 def _exact(text: Any) -> Fraction | float:
@@ -88,6 +108,8 @@ Outcome = Annotated[Any, _label("outcome")]
 Compared = Annotated[Any, _label("compared", "outcome")]
 State = Annotated[Any, _label("state")]
 Action = Annotated[Any, _label("action")]
+Step = Annotated[Any, PlainValidator(_step)]
+Witnessed = Annotated[Any, PlainValidator(_witnessed)]
 Exact = Annotated[Any, PlainValidator(_exact)]
 Count = Annotated[int, Field(ge=0)]
 ItemPair = Annotated[list[Item], Field(min_length=2, max_length=2), AfterValidator(tuple)]

@@ -7,7 +7,7 @@ inverse does not exist. Here the reward of least norm is taken.
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +19,9 @@ from prefopt.mdp.dynamics import Dynamics
 from prefopt.mdp.form import Form
 from prefopt.mdp.reward import Payment, Reward
 from prefopt.order.poset import Floats, Ints
+
+if TYPE_CHECKING:
+    from prefopt.reward.unlisted.design import PathDesign
 
 # A matrix whose rows, as whole numbers, add up to no more than this leaves floats enough digits for exact returns.
 LARGEST_WHOLE_ROW = 2**20
@@ -38,6 +41,8 @@ class Design(ABC):
     terms: int = 1
     # Whether the user gave floats, whose last digits may be rounding. Only then can a "no" rest on a tolerance.
     rounded: bool = False
+    # For an instance with a monitor, the rows are only one trajectory of each outcome, and this holds them all.
+    unlisted: "PathDesign | None" = None
 
     _gram: np.ndarray | None = None
     _basis: np.ndarray | None = None

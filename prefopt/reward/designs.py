@@ -15,13 +15,14 @@ import pandas as pd
 from prefopt.errors import InputError, LimitError, PrefoptWarning, listing
 from prefopt.mdp.episodes import Episodes, episodes_by_name
 from prefopt.mdp.form import Form, as_rows, totals_table
-from prefopt.mdp.instance import Instance, named_trajectories
-from prefopt.mdp.reward import Reward
+from prefopt.mdp.instance import Instance, monitor_of, named_trajectories
+from prefopt.mdp.reward import Reward, reward_on
 from prefopt.mdp.trajectories import Trajectories
 from prefopt.order.preorder import Preorder, require_order
 from prefopt.reward.design import Design
-from prefopt.reward.feature_design import FeatureDesign, may_be_rounded
+from prefopt.reward.feature_design import FeatureDesign
 from prefopt.reward.table_design import TableDesign
+from prefopt.reward.unlisted.design import Outcomes, PathFeatures, PathTable
 
 
 class Designs:
@@ -29,8 +30,9 @@ class Designs:
 
     def __init__(self, subject: Preorder | Instance, trajectories: Any, form: Form) -> None:
         self._instance = subject if isinstance(subject, Instance) else None
-        self.order: Preorder = subject.order if isinstance(subject, Instance) else subject
-        require_order(self.order)
+        self._subject = subject
+        if not self._instance:
+            require_order(subject)
         if self._instance and any(given is not None for given in (trajectories, form.states, form.actions)):
             raise InputError("An instance has its own trajectories, states and actions. Leave those out.")
         if form.features is False:
@@ -43,7 +45,22 @@ class Designs:
             raise InputError("Give a trajectory for each item, or features= with a row of totals for each.")
         if form.has_totals and form.discount != 1:
             raise InputError("These features are totals, so a discount cannot apply. Give a function of a step.")
-        self._trajectories, self.form = _of_items(trajectories, self.order.items, "trajectories"), form
+        self._trajectories = None if self._instance else _of_items(trajectories, self.order.items, "trajectories")
+        self.form = form
+        # Whether the items are a monitor's outcomes, each of which stands for many trajectories.
+        self.is_unlisted = bool(self._instance and monitor_of(self._instance)) and not form.has_totals
+
+    @cached_property
+    def order(self) -> Preorder:
+        """It may take unrolling a monitor."""
+        if not isinstance(self._subject, Instance):
+            return self._subject
+        return self._outcomes.order if self.is_unlisted else self._subject.order
+
+    @cached_property
+    def _outcomes(self) -> Outcomes:
+        assert self._instance
+        return Outcomes(self._instance)
 
     @cached_property
     def asked(self) -> Design:
@@ -52,6 +69,8 @@ class Designs:
     def richer(self) -> Iterator[Design]:
         """The tables that can express more than the form that was asked for, as far as the trajectories allow."""
         if self._instance is None and self._trajectories is None:
+            return
+        if self._instance and monitor_of(self._instance) and not self.is_unlisted:
             return
         form = self.asked.form
         # An array (N, H, 2) does not say where a last move led.
@@ -71,12 +90,18 @@ class Designs:
             table = self._totals(form.features)
             return FeatureDesign.of_totals(form, table.to_numpy(), table.columns.tolist())
         if self._instance:
-            return _instance_features(self._instance, form)
+            features = _instance_features(self._instance, form)
+            if self.is_unlisted:
+                return PathFeatures(self._outcomes, form, features).representatives
+            listed = named_trajectories(self._instance, next_state=features.targets is not None)
+            return FeatureDesign.of_reward(form, features, listed)
         if isinstance(form.features, Reward) and not form.features.stationary:
             raise InputError("These features depend on the stage, which needs an Instance in place of the order.")
         return FeatureDesign.of_steps(form, self._episodes)
 
-    def _table(self, form: Form) -> TableDesign:
+    def _table(self, form: Form) -> Design:
+        if self.is_unlisted:
+            return PathTable(self._outcomes, form).representatives
         if instance := self._instance:
             axes = instance.mdp.states, instance.mdp.actions
             return TableDesign(named_trajectories(instance, next_state=form.next_state), form, axes)
@@ -160,14 +185,9 @@ def _require_every_item(items: Sequence[Hashable], given: Mapping[Hashable, Any]
         raise InputError(f"There is no {noun} for {listing(missing)}. Give one for every item, under its name.")
 
 
-def _instance_features(instance: Instance, form: Form) -> FeatureDesign:
+def _instance_features(instance: Instance, form: Form) -> Reward:
     """Through the MDP, which knows the chances of a last next state that a trajectory leaves out."""
     features = form.features
     if not isinstance(features, Reward):
         features = Reward.from_function(instance.mdp, features)
-    features = replace(features, discount=form.discount)
-    totals = features.exact_returns(named_trajectories(instance, next_state=features.targets is not None))
-    form = replace(form, features=features)
-    design = FeatureDesign.of_totals(form, totals, features.objective_names or range(features.objectives))
-    design.rounded = may_be_rounded(features.table)
-    return design
+    return replace(reward_on(instance.mdp, features), discount=form.discount)

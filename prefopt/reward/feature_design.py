@@ -18,6 +18,7 @@ from prefopt.mdp.episodes import Episodes
 from prefopt.mdp.form import TOTALS_PAY_NO_STEP, Form, weighted_features
 from prefopt.mdp.probability import to_fraction
 from prefopt.mdp.reward import Payment, Reward, TablePayment, reward_on, tabulated
+from prefopt.mdp.trajectories import Trajectories
 from prefopt.order.poset import Floats, Ints
 from prefopt.reward.design import LARGEST_WHOLE_ROW, Design
 
@@ -60,6 +61,14 @@ class FeatureDesign(Design):
             raise InputError(
                 f"The feature {names[hidden.argmax()]!r} varies only past its 14th digit. Subtract a constant from it."
             )
+        return design
+
+    @classmethod
+    def of_reward(cls, form: Form, features: Reward, trajectories: Trajectories) -> "FeatureDesign":
+        """From a value of each feature for each move of an MDP."""
+        names = features.objective_names or range(features.objectives)
+        design = cls.of_totals(replace(form, features=features), features.exact_returns(trajectories), names)
+        design.rounded = may_be_rounded(features.table)
         return design
 
     @classmethod

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from prefopt import limits
 from prefopt.errors import InputError
@@ -22,9 +23,14 @@ from prefopt.reward.design import Design
 
 
 class TableDesign(Design):
-    """A column for each entry of the table that some trajectory visits. `axes` name the states and actions."""
+    """A column for each entry of the table that some trajectory visits. `axes` name the states and actions.
 
-    def __init__(self, trajectories: Trajectories, form: Form, axes: Names | None = None) -> None:
+    `entries` gives the columns instead, in increasing order, if these trajectories are only some of those that count.
+    """
+
+    def __init__(
+        self, trajectories: Trajectories, form: Form, axes: Names | None = None, entries: Ints | None = None
+    ) -> None:
         # A table by stage absorbs any discount, so it could change no answer.
         self.form = form = form if form.stationary else replace(form, discount=Fraction(1))
         self.trajectories, self.axes = trajectories, axes
@@ -32,6 +38,9 @@ class TableDesign(Design):
         self.features = Features(*sizes, form.stationary, form.next_state, form.discount)
         self.shape, self.terms = self.features.shape, 3 * trajectories.horizon
         self._entries, self.matrix = used_columns(self.features.matrix(trajectories))
+        if entries is not None:
+            rows = self.matrix.data, np.searchsorted(entries, self._entries)[self.matrix.indices], self.matrix.indptr
+            self._entries, self.matrix = entries, sparse.csr_array(rows, shape=(len(trajectories), len(entries)))
         limits.REWARD_ENTRIES.require(len(self._entries), "These trajectories have")
         self.has_offset = form.stationary or bool((trajectories.cells[:, 0] == ENDED).any())
 

@@ -35,8 +35,6 @@ def answer(job: Job, options: Options) -> MarkovDimension:
     with Run(**job.allowance, solver=options.solver) as run:
         designs = asked_designs(job, options)
         # An input with no MDP should not pay for loading the solvers.
-        from prefopt.reward.markov.advice import advised
-        from prefopt.reward.markov.analysis import analyse
+        from prefopt.reward.markov.solve import decide
 
-        result = analyse(job.order, designs.asked, method, run, job.progress)
-        return MarkovDimension(job, options, designs, advised(result, job.order, designs, run))
+        return MarkovDimension(job, options, designs, decide(designs, job.unknown, method, run, job.progress))

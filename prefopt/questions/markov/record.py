@@ -5,14 +5,19 @@ from typing import Literal
 from pydantic import Field
 
 from prefopt.questions.reward_claims import SavedForm
-from prefopt.questions.saved import Count, Item, SavedRecord, StatusText, StoppedText
+from prefopt.questions.saved import Count, Item, SavedRecord, StatusText, Step, StoppedText, Witnessed
 
 
 class SavedComparison(SavedRecord):
-    first: Item
+    first: Witnessed
     relation: Literal[">", "=", "?"]
-    second: Item
+    second: Witnessed
     weight: Count
+
+
+class SavedTrajectory(SavedRecord):
+    outcome: Item
+    steps: list[Step]
 
 
 class Saved(SavedForm):
@@ -26,3 +31,4 @@ class Saved(SavedForm):
     exact: bool = True
     richer: dict[str, bool | None] = Field(default_factory=dict)
     witness: list[SavedComparison] | None
+    trajectories: dict[str, SavedTrajectory] | None = None

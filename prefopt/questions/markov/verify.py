@@ -10,35 +10,57 @@ from prefopt.questions.markov.record import Saved
 from prefopt.questions.reward_claims import saved_design, saved_weights
 from prefopt.reward.check import exact_returns, is_conflict, robust_ranks
 from prefopt.reward.design import Design
+from prefopt.reward.markov.result import WitnessTrajectory
+from prefopt.reward.unlisted.check import exact_levels, has_outcome, rough_levels
+from prefopt.reward.unlisted.design import PathDesign
+from prefopt.reward.unlisted.span import witness_rows
 
 
 def verify(audit: Audit, job: Job, saved: Saved) -> None:
     design = saved_design(audit, job, saved)
-    weights = saved_weights(design, saved)
+    weights, paths = saved_weights(design, saved), design.unlisted
+    order = paths.outcomes.read_like(job.order) if paths else job.order
+    require(bool(saved.trajectories) == bool(paths and saved.witness), "only a witness for a monitor has trajectories")
     require((saved.representable is False) == bool(saved.witness), "a witness goes with a no, and only with a no")
     require(bool(saved.consistent) == (weights is not None), "a reward goes with a consistent order, and only with one")
     if saved.representable is False:
-        _verify_conflict(audit, job.order, design, saved)
+        _verify_conflict(audit, *(_witness_rows(order, paths, saved) if paths else (order, design)), saved)
         if saved.richer:
             audit.trusted("what richer forms of reward can do (advice, with no evidence in the result)")
     else:
         require(saved.consistent is not False, "a witness goes with an inconsistent order")
     if saved.representable is None:
         same("the status and the upper bound", [saved.status, saved.upper], ["unknown", None])
-        if saved.lower is not None and saved.lower > _obvious_bound(job.order):
+        if saved.lower is not None and saved.lower > _obvious_bound(order):
             audit.trusted(f"at least {saved.lower} components, if any are enough (CaDiCaL)")
     if weights is None:
         require(not saved.representable, "a reward goes with a yes")
         same("margin", saved.margin, None if saved.consistent is None else 0.0)
         return
-    if saved.exact:
-        returns = exact_returns(design, weights)
+    if paths:
+        levels = exact_levels(paths, weights) if saved.exact else rough_levels(order, paths, weights)
+        require(levels is not None, "trajectories that are tied have different returns")
+        assert levels is not None
+        returns = levels
+        audit.checked("every trajectory earns what the others with its outcome do, by shortest and longest paths")
     else:
-        returns = -robust_ranks(job.order, design, weights)[0]
+        returns = exact_returns(design, weights) if saved.exact else -robust_ranks(order, design, weights)[0]
+    if not saved.exact:
         audit.trusted("ties between returns, to within rounding (a tolerance)")
-    _verify_consistent(audit, job.order, saved, returns, design.matrix @ weights)
+    _verify_consistent(audit, order, saved, returns, design.matrix @ weights)
     if saved.representable:
-        _verify_components(audit, job.order, saved, returns)
+        _verify_components(audit, order, saved, returns)
+
+
+def _witness_rows(order: Preorder, paths: PathDesign, saved: Saved) -> tuple[Preorder, Design]:
+    """An order and a matrix that hold the witness's trajectories, once each is seen to occur and have its outcome."""
+    told = saved.trajectories or {}
+    named = {item for each in saved.witness or () for item in (each.first, each.second)}
+    require(named == told.keys(), "the witness names other trajectories than the result holds")
+    for name, each in told.items():
+        require(has_outcome(paths.outcomes, each.steps, each.outcome), f"{name} cannot occur with that outcome")
+    spelled = {name: WitnessTrajectory(each.outcome, tuple(each.steps)) for name, each in told.items()}
+    return witness_rows(order, paths, spelled)
 
 
 def _obvious_bound(order: Preorder) -> int:

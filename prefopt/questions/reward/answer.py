@@ -43,7 +43,7 @@ class Fit(Answer):
         # An MDP with too many trajectories to judge a policy still has its fit.
         with contextlib.suppress(LimitError):
             # The loss comes first, since an exact verdict may take all the time that is left.
-            if not instance.unnamed:
+            if not instance.unnamed and not self._designs.is_unlisted:
                 self._loss = frontier_loss(instance, self.result, time_limit=run.remaining / 2)
             self._policy = induced_policy(instance, self.result, **self.job.allowance)
 

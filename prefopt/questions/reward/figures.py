@@ -9,6 +9,7 @@ from prefopt.frontier.pareto import pareto_frontier
 from prefopt.questions.reward.answer import Fit
 from prefopt.report.page import Picture
 from prefopt.report.plots import frontier_plot, reward_plot
+from prefopt.reward.unlisted.result import UnlistedFit
 
 _FRONTIER_SECONDS = 3.0
 
@@ -17,7 +18,7 @@ def figures(answer: Fit) -> Iterator[Picture]:
     fit, instance = answer.result, answer.job.reading.instance
     if instance and isinstance(fit.reward, np.ndarray):
         yield Picture(reward_plot(fit, instance.mdp), "The reward. Grey entries are visited by no named trajectory.")
-    if fit.objectives not in (2, 3) or not instance or instance.unnamed:
+    if fit.objectives not in (2, 3) or not instance or instance.unnamed or isinstance(fit, UnlistedFit):
         return
     tables = {"the utility": fit.utility, "the reward's returns": fit.returns}
     try:

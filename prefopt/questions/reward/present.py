@@ -1,8 +1,9 @@
 """A fitted reward in words."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 
-from prefopt.display import SHOWN_ROWS, Block, headline, line, names
+from prefopt.display import SHOWN_ROWS, Block, headline, line, names, table
 from prefopt.errors import counted
 from prefopt.questions.assumptions import assumed, open_count
 from prefopt.questions.reward_words import kind_of, rounded, weight_table
@@ -22,31 +23,38 @@ _REALIZERS = {
 
 def present(record: Record, most: int = SHOWN_ROWS) -> Iterator[Block]:
     yield headline(assumed(record, _verdict(record)))
+    unlisted = record.get("unlisted")
     if record.get("kept") is not None and record["kept"] < 1:
-        yield line(f"  It keeps {record['kept']:.1%} of the stated preferences.")
+        always = " for every pair of trajectories" if unlisted else ""
+        yield line(f"  It keeps {record['kept']:.1%} of the stated preferences{always}.")
         if open_count(record) and record["unknown"] != "free":
             yield line(
                 "  It also tries to leave every open pair unordered. --unknown free asks only for what was stated."
             )
-    quality = "the least possible" if record["status"] == "optimal" else f"the least is at least {record['lower']:.6g}"
+    lower = unlisted["mean_lower"] if unlisted else record["lower"]
+    quality = "the least possible" if record["status"] == "optimal" else f"the least is at least {lower:.6g}"
     basis = "your utility"
     if record["min_gap"] is not None:
         basis = f"{_REALIZERS[record['realizer_source']]} and a gap of {record['min_gap']:.3g}"
     elif record["realizer_source"] == "total":
         basis = "an order that prefers nothing"
-    yield line(f"  Squared error η = {rounded(record['eta'], 6)}, {quality} for {basis}.")
+    if unlisted:
+        error = f"{rounded(record['mean_error'], 6)} over {_count(unlisted['log10_trajectories'])} trajectories"
+        yield line(f"  Mean squared error {error}, {quality} for {basis}.")
+    else:
+        yield line(f"  Squared error η = {rounded(record['eta'], 6)}, {quality} for {basis}.")
     if record["constant"]:
         yield line("  The best fit is constant: every trajectory gets the same return, so this reward says nothing.")
     for pair in record["wrong"][:_SHOWN_PAIRS]:
-        yield line(
-            f"  {pair['first']} against {pair['second']}: {pair['expected']}, but the reward says {pair['found']}."
-        )
+        yield line(f"  {_wrong_pair(pair)}.")
     # If the fit gets nothing wrong, these are open pairs that nobody asked it to tell apart.
     if (pairs := record["indistinguishable"]) and record["wrong_count"] != 0:
         yield line(
             f"  No such reward can tell these apart: {names([f'{one} and {other}' for one, other in pairs], 2)}."
         )
     yield line()
+    if unlisted and record["wrong_count"] != 0:
+        yield from _show_ranges(record, most)
     yield from _show_table(record, most)
     if "totals" not in record:
         yield from _show_consequences(record)
@@ -58,8 +66,36 @@ def _verdict(record: Record) -> str:
         return f"This is the nearest {kind}. There are too many pairs to count those that it gets wrong."
     if not record["wrong_count"]:
         return f"This {kind} gives exactly these preferences."
-    wrong = counted(record["wrong_count"], "pair")
+    wrong = counted(record["wrong_count"], "pair") + " of outcomes" * ("unlisted" in record)
     return f"The nearest {kind} gets {wrong} wrong ({record['rank_agreement']:.1%} agree)."
+
+
+def _wrong_pair(pair: Record) -> str:
+    if pair["first"] == pair["second"]:
+        return f"Trajectories with the outcome {pair['first']} are tied, but their returns differ"
+    found = "their returns overlap" if pair["found"] == "undecided" else f"the reward says {pair['found']}"
+    return f"{pair['first']} against {pair['second']}: {pair['expected']}, but {found}"
+
+
+def _count(log10: float) -> str:
+    """
+    >>> _count(3), _count(96.58)
+    ('1,000', '3.8e96')
+    """
+    return f"{round(10**log10):,}" if log10 < 9 else f"{Decimal(10) ** Decimal(log10):.1e}".replace("+", "")
+
+
+def _show_ranges(record: Record, most: int) -> Iterator[Block]:
+    """Each outcome's utility beside the returns of its trajectories."""
+    columns = record["utility"], *(record["unlisted"][name] for name in ("lowest", "returns", "highest"))
+    rows = [
+        [outcome, *(", ".join(map(rounded, column[outcome])) for column in columns)]
+        for outcome in list(record["utility"])[:most]
+    ]
+    yield table(["outcome", "utility", "lowest return", "mean", "highest"], rows, left=1)
+    if len(rows) < len(record["utility"]):
+        yield line("  That is only a part. --json gives every outcome.")
+    yield line()
 
 
 def _show_table(record: Record, most: int) -> Iterator[Block]:
@@ -70,8 +106,9 @@ def _show_table(record: Record, most: int) -> Iterator[Block]:
             f"  Add {names([rounded(value) for value in record['offset']])} to a return to compare it with the utility."
         )
     if unvisited:
+        which = "feasible" if "unlisted" in record else "named"
         yield line(
-            f"  No named trajectory visits the {counted(len(unvisited), 'other entry', 'other entries')}, set to 0."
+            f"  No {which} trajectory visits the {counted(len(unvisited), 'other entry', 'other entries')}, set to 0."
         )
 
 

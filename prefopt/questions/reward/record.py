@@ -25,11 +25,22 @@ class SavedMultiplier(SavedRecord):
     value: float
 
 
+class SavedUnlisted(SavedRecord):
+    log10_trajectories: float
+    mean_lower: float
+    returns: dict[Item, list[float]]
+    lowest: dict[Item, list[float]]
+    highest: dict[Item, list[float]]
+    proving_utility: dict[Item, list[float]] | None = None
+
+
 class Saved(SavedForm):
     status: StatusText
     stopped: StoppedText
-    eta: float
-    lower: float
+    # Summed over a monitor's trajectories, these can be past the range of floats.
+    eta: float | None
+    lower: float | None
+    unlisted: SavedUnlisted | None = None
     min_gap: float | None
     realizer_source: str
     objectives: Count

@@ -7,18 +7,17 @@ from prefopt.frontier.loss import frontier_loss
 from prefopt.frontier.result import FrontierLoss
 from prefopt.mdp.reward import reward_on
 from prefopt.order.open_pairs import asks_for_anything
-from prefopt.order.poset import edge_array
 from prefopt.order.preorder import Relation, item_positions, quotient_of
 from prefopt.order.utilities import check_utility
 from prefopt.questions.audit import Audit, require, same, same_members
 from prefopt.questions.job import Job
 from prefopt.questions.optimality.verify import verify_verdict
-from prefopt.questions.reward.record import Saved, SavedLoss, SavedMultiplier
-from prefopt.questions.reward_claims import saved_design, saved_weights
-from prefopt.questions.utility_claims import require_wrong, utility_values
+from prefopt.questions.reward.record import Saved, SavedLoss
+from prefopt.questions.reward.stated import stated_fit, stated_gaps, stated_ladder
+from prefopt.questions.reward.verify_unlisted import verify_unlisted
+from prefopt.questions.reward_claims import saved_design
+from prefopt.questions.utility_claims import require_wrong
 from prefopt.reward.design import Design
-from prefopt.reward.fit.gaps import Gaps
-from prefopt.reward.fit.ladder import Ladder
 from prefopt.reward.fit.newton import ABSOLUTE_GAP, FREE_RELATIVE_GAP, RELATIVE_GAP, Component, fit_newton
 from prefopt.reward.fit.result import RewardResult, fitted, fitted_ranks
 from prefopt.status import Stopped
@@ -29,12 +28,8 @@ _SLACK = 1e-9
 
 def verify(audit: Audit, job: Job, saved: Saved) -> None:
     design = saved_design(audit, job, saved)
-    fit = _refit(job, design, saved)
-    _verify_errors(job, design, fit, saved)
-    audit.checked(f"η = {fit.eta:.6g}, the utility, its gaps, and every pair that the reward gets wrong")
-    _verify_bound(job, design, fit, saved)
-    scope = "of this utility" if saved.min_gap is None else "with this realizer and gap"
-    audit.checked(f"no fit {scope} has η below {saved.lower:.6g}, in floating point")
+    require((saved.unlisted is None) == (design.unlisted is None), "the fit is of another kind of instance")
+    fit = verify_unlisted(audit, job, design.unlisted, saved) if design.unlisted else _listed(audit, job, design, saved)
     same("unnamed", saved.unnamed, job.instance.unnamed if job.reading.instance else 0)
     if saved.policy is not None and design.form.has_totals:
         audit.trusted(
@@ -53,18 +48,19 @@ def verify(audit: Audit, job: Job, saved: Saved) -> None:
         _verify_loss(audit, saved.loss, frontier_loss(job.instance, fit, time_limit=None))
 
 
+def _listed(audit: Audit, job: Job, design: Design, saved: Saved) -> RewardResult:
+    fit = _refit(job, design, saved)
+    _verify_errors(job, design, fit, saved)
+    audit.checked(f"η = {fit.eta:.6g}, the utility, its gaps, and every pair that the reward gets wrong")
+    _verify_bound(job, design, fit, saved)
+    scope = "of this utility" if saved.min_gap is None else "with this realizer and gap"
+    audit.checked(f"no fit {scope} has η below {saved.lower:.6g}, in floating point")
+    return fit
+
+
 def _refit(job: Job, design: Design, saved: Saved) -> RewardResult:
     """The result that the stated utility and reward make, with its error worked out afresh."""
-    weights = saved_weights(design, saved)
-    require(weights is not None, "the reward is missing")
-    assert weights is not None
-    utility = utility_values(job.order, saved.utility, saved.objectives).astype(float)
-    require(weights.shape[1] == len(saved.offset) == saved.objectives, "the reward has other objectives")
-    require(max(abs(utility).max(), *map(abs, saved.offset)) < 1e101, "a number is out of range")
-    require(design.has_offset or not any(saved.offset), "this form of reward has no offset")
-    coefficients = np.vstack([weights, saved.offset])
-    stated, whole = (saved.reward, design.public_reward) if design.form.is_plain else (saved.weights, design.shown)
-    require(np.array_equal(np.array(stated), np.array(whole(weights))), "an entry that no trajectory visits is not 0")
+    utility, coefficients = stated_fit(job.order, design, saved)
     parts = []
     for values, own in zip(utility.T, coefficients.T, strict=True):
         residual = values - design.returns(own)
@@ -95,6 +91,8 @@ def _verify_errors(job: Job, design: Design, fit: RewardResult, saved: Saved) ->
 
 def _verify_bound(job: Job, design: Design, fit: RewardResult, saved: Saved) -> None:
     utility = fit.utility.to_numpy()
+    require(saved.lower is not None, "the lower bound is missing")
+    assert saved.lower is not None
     if saved.min_gap is None:
         given = saved.realizer_source == "utility"
         require(given or (not asks_for_anything(job.order) and not np.ptp(utility)), "the gap is missing")
@@ -102,11 +100,13 @@ def _verify_bound(job: Job, design: Design, fit: RewardResult, saved: Saved) -> 
     elif quotient_of(job.order).poset.declared is not None:
         require(check_utility(job.order, utility, most=0), "the utility does not give the order")
         require(len(saved.multipliers or ()) == fit.objectives, "each objective needs its multipliers")
-        parts = zip(utility.T, (utility - fit.returns.to_numpy()).T, saved.multipliers or (), strict=True)
-        bound = sum(_free_bound(job, design, saved.min_gap, *part) for part in parts)
+        bound = 0.0
+        for values, returns, listed in zip(utility.T, fit.returns.to_numpy().T, saved.multipliers or (), strict=True):
+            gaps, multipliers = stated_gaps(job.order, values, saved.min_gap, listed)
+            bound += gaps.lower_bound(design, values - returns, multipliers)
     else:
         require(check_utility(job.order, utility, most=0), "the utility does not give the order")
-        ladders = [_ladder(job, values, saved.min_gap) for values in utility.T]
+        ladders = [stated_ladder(job.order, values, saved.min_gap) for values in utility.T]
         residuals = (utility - fit.returns.to_numpy()).T
         bound = sum(ladder.lower_bound(design, each) for ladder, each in zip(ladders, residuals, strict=True))
         if saved.lower > bound + _SLACK:
@@ -116,32 +116,6 @@ def _verify_bound(job: Job, design: Design, fit: RewardResult, saved: Saved) -> 
     share = RELATIVE_GAP if quotient_of(job.order).poset.declared is None else FREE_RELATIVE_GAP
     tight = fit.eta - saved.lower <= share * fit.eta + ABSOLUTE_GAP * fit.objectives
     require(saved.status == "feasible" or (saved.status == "optimal" and tight), "the bounds do not meet")
-
-
-def _free_bound(
-    job: Job, design: Design, gap: float, values: np.ndarray, residual: np.ndarray, listed: list[SavedMultiplier]
-) -> float:
-    """The listed pairs that are no covers are this objective's demands."""
-    quotient = quotient_of(job.order)
-    ends = quotient.class_of[item_positions(job.order, [item for each in listed for item in (each.better, each.worse)])]
-    multipliers = dict.fromkeys(map(tuple, quotient.poset.covers.tolist()), 0.0)
-    covers = len(multipliers)
-    for pair, each in zip(map(tuple, ends.reshape(-1, 2).tolist()), listed, strict=True):
-        declared = pair in multipliers or job.order.compare(each.better, each.worse) == Relation.INCOMPARABLE
-        require(declared and 0 <= each.value < 1e100, f"the multiplier of {each.better!r} over {each.worse!r} is wrong")
-        multipliers[pair] = each.value
-    gaps, levels = Gaps(quotient, edge_array(list(multipliers)[covers:]), gap), values[quotient.representative]
-    require(levels.min() >= 0 and levels.max() <= 1, "the utility does not lie between 0 and 1")
-    require(gap > 0 and np.subtract(*levels[gaps.edges].T).min() >= gap - 1e-14, "the utility does not keep its gap")
-    return gaps.lower_bound(design, residual, np.array(list(multipliers.values())))
-
-
-def _ladder(job: Job, values: np.ndarray, gap: float) -> Ladder:
-    quotient = quotient_of(job.order)
-    levels = values[quotient.representative]
-    require((levels.min(), levels.max()) == (0, 1), "the utility does not range from 0 to 1")
-    require(gap > 0 and np.diff(np.sort(levels)).min() >= gap - 1e-15, "the utility does not keep its gap")
-    return Ladder(quotient, np.argsort(-levels), gap)
 
 
 def _verify_loss(audit: Audit, saved: SavedLoss, known: FrontierLoss) -> None:

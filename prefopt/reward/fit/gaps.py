@@ -69,14 +69,21 @@ class Gaps:
         each at least ε, and a remainder, which is least when u is 0 or 1.
         """
         direction = residual - design.returns(design.least_squares(residual))
+        least, length = self.least_product(direction, multipliers), float(direction @ direction)
+        return max(least, 0.0) ** 2 / length if length > 1e-20 else 0.0
+
+    def least_product(self, direction: np.ndarray, multipliers: Floats) -> float:
+        """A lower bound on direction·u over the allowed u."""
         size, (better, worse) = self.quotient.poset.size, self.edges.T
         carried = np.bincount(better, multipliers, size) - np.bincount(worse, multipliers, size)
         remainder = np.bincount(self.quotient.class_of, direction) - carried
         least = self.gap * multipliers.sum() + np.minimum(remainder, 0).sum()
         # Along a path that fills the range the multipliers cancel, and the rounding of huge ones could prove anything.
-        least -= _ROUNDING * multipliers.sum()
-        length = float(direction @ direction)
-        return max(float(least), 0.0) ** 2 / length if length > 1e-20 else 0.0
+        return float(least - _ROUNDING * multipliers.sum())
+
+    def on(self, quotient: Quotient) -> "Gaps":
+        """The same for other items in the same classes."""
+        return Gaps(quotient, self.demands, self.gap)
 
     @cached_property
     def _layers(self) -> list[Ints]:

@@ -69,12 +69,19 @@ class Ladder:
         the room goes into one step.
         """
         direction = residual - design.returns(design.least_squares(residual))
-        by_rung = np.bincount(self.rung, direction)
-        ramp, room = _ramp_and_room(self.gap, len(by_rung))
-        least = by_rung @ ramp + room * np.cumsum(by_rung[:0:-1]).min()
-        length = float(direction @ direction)
+        least, length = self.least_product(direction), float(direction @ direction)
         # Below this the direction is rounding noise, and no longer orthogonal to the returns.
         return max(least, 0.0) ** 2 / length if length > 1e-20 else 0.0
+
+    def least_product(self, direction: np.ndarray) -> float:
+        """The least of direction·u over the allowed u."""
+        by_rung = np.bincount(self.rung, direction)
+        ramp, room = _ramp_and_room(self.gap, len(by_rung))
+        return float(by_rung @ ramp + room * np.cumsum(by_rung[:0:-1]).min())
+
+    def on(self, quotient: Quotient) -> "Ladder":
+        """The same for other items in the same classes."""
+        return Ladder(quotient, self.extension, self.gap)
 
 
 def _ramp_and_room(gap: float, rungs: int) -> tuple[np.ndarray, float]:

@@ -65,10 +65,7 @@ class RewardModel(ContinuousFormulation[RewardResult]):
         model.r = pyo.Var(range(entries + 1), objectives)
         model.step = pyo.Constraint(pyo.Any)
 
-        count = len(order)
-        members = sparse.csr_array((np.ones(count), (np.arange(count), quotient.class_of)))
-        residual = sparse.hstack([members, -design.matrix, sparse.csr_array(-np.ones((count, 1)))], format="csr")
-        square = sparse.coo_array(sparse.triu(residual.T @ residual))
+        square = sparse.coo_array(sparse.triu(self._square(run)))
         products = list(
             zip(
                 (square.data * (1 + (square.row != square.col))).tolist(),
@@ -125,6 +122,13 @@ class RewardModel(ContinuousFormulation[RewardResult]):
         for entry, unit in enumerate(weight_units(self._design).tolist()):
             yield from ((variable, unit) for variable in (self.model.r[entry, :] if unit != 1 else ()))
 
+    def _square(self, run: Run) -> sparse.csr_array:
+        """The objective as a quadratic form in one objective's u and r."""
+        count = len(self._order)
+        members = sparse.csr_array((np.ones(count), (np.arange(count), quotient_of(self._order).class_of)))
+        residual = sparse.hstack([members, -self._design.matrix, sparse.csr_array(-np.ones((count, 1)))], format="csr")
+        return residual.T @ residual
+
     def _known(self, objective: int) -> int:
         return numbered("objective", objective, len(self._ladders))
 
@@ -149,27 +153,35 @@ class RewardModel(ContinuousFormulation[RewardResult]):
         return list(self.model.u.values())
 
     def _decode(self, proved: Outcome) -> RewardResult:
-        design, components = self._design, []
+        components = []
         for objective, ladder in enumerate(self._ladders):
             held, coefficients = self._solution(objective)
             # A solver keeps the gaps only to its tolerance, which may be wider than they are.
             utility = ladder.nearest(held).utility
             if abs(utility - held).max() > _TOLERANCE:
                 self._refuse(f"objective {objective} does not keep its least gaps between 1 and 0")
-            eta = float(np.sum((utility - design.returns(coefficients)) ** 2))
-            components.append(Component(utility, coefficients, eta, eta))
+            components.append(self._measured(utility, coefficients))
         if proved.status != Status.OPTIMAL:
             components = self._bounded(components, proved.bound)
-        gap = self._ladders[0].gap
-        free = [ladder for ladder in self._ladders if isinstance(ladder, Gaps)]
-        seconds = proved.solver_seconds
-        return fitted(self._order, design, components, gap, self._source, "qp", proved.stopped, seconds, free)
+        return self._result(components, proved, [ladder for ladder in self._ladders if isinstance(ladder, Gaps)])
+
+    def _measured(self, utility: np.ndarray, coefficients: np.ndarray) -> Component:
+        """With its own error as the bound, which is the solver's word."""
+        eta = float(np.sum((utility - self._design.returns(coefficients)) ** 2))
+        return Component(utility, coefficients, eta, eta)
+
+    def _quick_bound(self, ladder: Ladder | Gaps, run: Run) -> float:
+        return fit_quickly(self._design, ladder, run).lower
+
+    def _result(self, components: list[Component], proved: Outcome, free: list[Gaps]) -> RewardResult:
+        gap, seconds = self._ladders[0].gap, proved.solver_seconds
+        return fitted(self._order, self._design, components, gap, self._source, "qp", proved.stopped, seconds, free)
 
     def _bounded(self, components: list[Component], bound: float | None) -> list[Component]:
         """With the solver's bound on their sum, or else the dual bound, which side constraints can only raise."""
         if bound is None:
             with Run(_BOUND_SECONDS) as run:
-                bound = sum(fit_quickly(self._design, ladder, run).lower for ladder in self._ladders)
+                bound = sum(self._quick_bound(ladder, run) for ladder in self._ladders)
         total = sum(part.eta for part in components)
         share = min(max(bound, 0.0) / total, 1.0) if total else 0.0
         return [dataclasses.replace(part, lower=share * part.eta) for part in components]

@@ -1,6 +1,8 @@
 """Local search for a realizer that a Markov reward fits better."""
 
 import contextlib
+from collections.abc import Callable
+from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -11,7 +13,7 @@ from prefopt.order.poset import Ints, Poset
 from prefopt.order.quotient import Quotient, positions
 from prefopt.reward.design import Design
 from prefopt.reward.fit.ladder import Ladder
-from prefopt.reward.fit.newton import Component, fit_newton
+from prefopt.reward.fit.newton import fit_newton
 
 _MOST_ROUNDS = 40
 _PATIENCE = 6
@@ -19,19 +21,39 @@ _PATIENCE = 6
 _EFFORT = 4_000_000
 
 
-def improved_realizer(design: Design, quotient: Quotient, realizer: Ints, gap: float, run: Run) -> Ints:
+class Trial(NamedTuple):
+    """The best fit along one extension: its error, and its returns by item."""
+
+    eta: float
+    returns: np.ndarray
+
+
+def improved_realizer(
+    design: Design,
+    quotient: Quotient,
+    realizer: Ints,
+    gap: float,
+    run: Run,
+    fit: Callable[[Ints], Trial] | None = None,
+) -> Ints:
     """Re-sort one extension at a time by its fitted returns, keeping the critical pairs that only it reverses.
 
     Pairs that it comes to reverse on the way free the other extensions. After a round without gain, the returns are
-    shaken.
+    shaken. `fit` tries an extension in place of Newton's method on the design.
     """
+
+    def by_newton(extension: Ints) -> Trial:
+        run.check()
+        found = fit_newton(design, Ladder(quotient, extension, gap), run)
+        return Trial(found.eta, design.returns(found.coefficients))
+
     realizer = realizer.copy()
     with contextlib.suppress(Expired):
-        _improve(design, quotient, realizer, gap, run)
+        _improve(design, quotient, realizer, fit or by_newton, run)
     return realizer
 
 
-def _improve(design: Design, quotient: Quotient, realizer: Ints, gap: float, run: Run) -> None:
+def _improve(design: Design, quotient: Quotient, realizer: Ints, fit: Callable[[Ints], Trial], run: Run) -> None:
     """In place, so that each gain stands if the run ends."""
     run.check()
     design.factorise(run)
@@ -42,10 +64,6 @@ def _improve(design: Design, quotient: Quotient, realizer: Ints, gap: float, run
     def reversed_by(extension: Ints) -> np.ndarray:
         return np.less(*positions(extension)[ends].T)
 
-    def fit(extension: Ints) -> Component:
-        run.check()
-        return fit_newton(design, Ladder(quotient, extension, gap), run)
-
     fits, reverses = [fit(extension) for extension in realizer], np.array([reversed_by(e) for e in realizer])
     stale, effort = 0, _EFFORT
     for _ in range(_MOST_ROUNDS):
@@ -55,7 +73,7 @@ def _improve(design: Design, quotient: Quotient, realizer: Ints, gap: float, run
                 return
             demands = ends[reverses[j] & (reverses.sum(axis=0) == 1)]
             effort -= 2 * (len(demands) + len(poset.covers))
-            target = np.bincount(quotient.class_of, design.returns(fits[j].coefficients)) / quotient.sizes
+            target = np.bincount(quotient.class_of, fits[j].returns) / quotient.sizes
             noise = design.returns(design.basis @ rng.standard_normal(design.basis.shape[1]))[quotient.representative]
             target += (stale - 1) * 0.05 * noise / (noise.std() or 1)
             for candidate in _sorted_by(poset, demands, target):

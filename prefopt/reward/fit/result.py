@@ -47,6 +47,9 @@ class RewardResult(HoldsReward, Result):
     realizer_source
         "total", "markov", "search", "minimum", "width", "given", "stated" when free open pairs leave one objective, or
         "utility" when the utility itself was given.
+
+    For an instance with a monitor the items are outcomes, and `returns` are means over each one's trajectories. The
+    result then also has `lowest` and `highest` returns, `mean_lower` and `trajectory_count`.
     """
 
     _also_shown = ("form", "unknown", "kept", "rank_agreement", "to_frame")

@@ -1,6 +1,7 @@
 """The entry points for fitting a reward."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -56,7 +57,8 @@ def fit_reward(
     Parameters
     ----------
     order
-        The preferences over trajectories, or an `Instance`, which holds both.
+        The preferences over trajectories, or an `Instance`, which holds both. If it has a monitor, every feasible
+        trajectory counts once, and none is listed.
     trajectories
         One for each item, in the order of `order.items` or by name: sequences of (state, action, next_state) or
         (state, action) steps of any length, a DataFrame with a row for each step, or integers (N, H, 2) with -1 after
@@ -94,9 +96,8 @@ def fit_reward(
     """
     method = METHODS.for_solver(method, solver)
     designs = Designs(order, trajectories, Form(features, discount, stationary, next_state, states, actions))
-    order = assuming(designs.order, unknown)
     with Run(time_limit, threads=threads, seed=seed, solver=solver) as run:
-        design = designs.asked
+        order, design = assuming(designs.order, unknown), designs.asked
         if utility is None:
             result = fit_order(order, design, min_gap, realizer, method, run)
         elif min_gap is not None or realizer is not None or method != "auto":
@@ -135,10 +136,14 @@ def fit_order(
     run: Run,
     known: MarkovResult | None = None,
 ) -> RewardResult:
+    if design.unlisted:
+        from prefopt.reward.unlisted.fit import fit_paths
+
+        return fit_paths(order, design.unlisted, min_gap, realizer, method, run, known)
     if not asks_for_anything(order):
         checked_gap(min_gap, 1)
         return _closed_form(order, design, np.zeros((len(order), 1)), "total", run)
-    choice = _choice(order, design, realizer, min_gap, run, known)
+    choice = choose_objectives(order, design, realizer, min_gap, run, known)
     parts = []
     for j, allowed in enumerate(choice.allowed):
         start = None if choice.returns is None else choice.returns[:, j]
@@ -154,7 +159,7 @@ def fit_order(
     return fitted(order, design, parts, choice.allowed[0].gap, choice.source, name, stopped, run.elapsed, free)
 
 
-def _choice(
+def choose_objectives(
     order: Preorder, design: Design, realizer: Any, min_gap: Any, run: Run, known: MarkovResult | None = None
 ) -> Objectives:
     quotient = quotient_of(order)
@@ -166,11 +171,19 @@ def _choice(
 
 
 def fit_utility(order: Preorder, design: Design, utility: Any, run: Run) -> RewardResult:
+    if design.unlisted:
+        # The user's order may name outcomes that cannot occur, and so may the utility.
+        order = design.unlisted.outcomes.read_like(order)
+        utility = design.unlisted.outcomes.possible_rows(utility)
     frame = utility_frame(order, utility)
     score_ranks(frame)
     values = frame.to_numpy(dtype=float)
     if not (abs(values) < 1e100).all():
         raise InputError("The utility holds an infinite or huge value. Rescale it.")
+    if design.unlisted:
+        from prefopt.reward.unlisted.fit import closed_form
+
+        return closed_form(order, design.unlisted, values, "utility", run)
     return _closed_form(order, design, values, "utility", run)
 
 
@@ -195,15 +208,18 @@ def reward_model(
 
     `start` is a fit with the same settings, whose values the model then holds.
     """
-    from prefopt.reward.fit.qp import RewardModel
-
     designs = Designs(order, trajectories, Form(features, discount, stationary, next_state, states, actions))
     order = assuming(designs.order, unknown)
     if not asks_for_anything(order):
         raise InputError("All the trajectories are tied, so there is nothing to fit. Any constant reward will do.")
     with Run(time_limit, seed=seed) as run:
-        choice = _choice(order, designs.asked, realizer, min_gap, run)
-    formulation = RewardModel(order, designs.asked, choice.allowed, choice.source, Run())
+        if paths := designs.asked.unlisted:
+            from prefopt.reward.unlisted.fit import objectives_of
+
+            choice = objectives_of(order, paths, realizer, min_gap, run)
+        else:
+            choice = choose_objectives(order, designs.asked, realizer, min_gap, run)
+    formulation = _model(order, designs.asked, choice.allowed, choice.source)
     if start is not None:
         formulation._start_from(start)
     return formulation
@@ -211,16 +227,24 @@ def reward_model(
 
 def model_of(fit: RewardResult) -> "RewardModel":
     """The quadratic program that a fit solved."""
-    from prefopt.reward.fit.qp import RewardModel
-
     if fit.min_gap is None:
         raise InputError("This fit is in closed form, so there is no model to write.")
     if fit._allowed:
-        return RewardModel(fit._assumed, fit._design, fit._allowed, fit.realizer_source, Run())
+        return _model(fit._assumed, fit._design, fit._allowed, fit.realizer_source)
     quotient = quotient_of(fit.order)
     extensions = np.argsort(-fit.utility.to_numpy()[quotient.representative].T, axis=1)
     ladders = [Ladder(quotient, extension, fit.min_gap) for extension in extensions]
-    return RewardModel(fit.order, fit._design, ladders, fit.realizer_source, Run())
+    return _model(fit.order, fit._design, ladders, fit.realizer_source)
+
+
+def _model(order: Preorder, design: Design, allowed: Sequence[Ladder | Gaps], source: str) -> "RewardModel":
+    if design.unlisted:
+        from prefopt.reward.unlisted.models import PathRewardModel
+
+        return PathRewardModel(order, design.unlisted, allowed, source, Run())
+    from prefopt.reward.fit.qp import RewardModel
+
+    return RewardModel(order, design, allowed, source, Run())
 
 
 def _closed_form(order: Preorder, design: Design, utility: np.ndarray, source: str, run: Run) -> RewardResult:

@@ -4,6 +4,7 @@ The verdict is settled by then, so each gets only a share of the time.
 """
 
 import contextlib
+from collections.abc import Callable
 from dataclasses import replace
 
 from prefopt.backends.run import Expired, Run
@@ -24,17 +25,27 @@ _SECONDS = 2.0
 def advised(result: MarkovResult, order: Preorder, designs: Designs, run: Run) -> MarkovResult:
     if not result.witness:
         return result
-    allowed = max(_SECONDS, run.elapsed)
-    with Run(min(allowed, run.remaining / 2), seed=run.seed) as part:
-        result = _shortened(result, order, designs.asked, part)
+    result = shortened(result, order, designs.asked, run)
+    richer = richer_forms(designs, lambda design, part: _would_do(result, order, design, part), run)
+    return replace(result, richer=richer, seconds=run.elapsed)
+
+
+def shortened(result: MarkovResult, order: Preorder, design: Design, run: Run) -> MarkovResult:
+    with Run(min(max(_SECONDS, run.elapsed), run.remaining / 2), seed=run.seed) as part:
+        return _shortened(result, order, design, part)
+
+
+def richer_forms(designs: Designs, would_do: Callable[[Design, Run], bool | None], run: Run) -> dict[str, bool | None]:
+    """Each richer form's verdict, up to the first that would do."""
     richer: dict[str, bool | None] = {}
-    with Run(min(allowed, run.remaining), seed=run.seed) as part, contextlib.suppress(Expired), part.overtime():
+    allowed = min(max(_SECONDS, run.elapsed), run.remaining)
+    with Run(allowed, seed=run.seed) as part, contextlib.suppress(Expired), part.overtime():
         for design in designs.richer():
             richer[design.form.describe()] = None
-            richer[design.form.describe()] = verdict = _would_do(result, order, design, part)
+            richer[design.form.describe()] = verdict = would_do(design, part)
             if verdict:
                 break
-    return replace(result, richer=richer, seconds=run.elapsed)
+    return richer
 
 
 def _shortened(result: MarkovResult, order: Preorder, design: Design, run: Run) -> MarkovResult:

@@ -1,13 +1,15 @@
 """The answer to "can a Markov reward express this order?"."""
 
+import itertools
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from prefopt.mdp.steps import RESERVED, Trajectory, canonical_key
 from prefopt.order.open_pairs import INCOMPARABLE
-from prefopt.records import Record
+from prefopt.records import Record, text_rows
 from prefopt.result import Result
 from prefopt.reward.design import Design
 from prefopt.reward.linear_result import HoldsReward
@@ -26,6 +28,13 @@ class WeightedComparison(NamedTuple):
     weight: int
 
 
+class WitnessTrajectory(NamedTuple):
+    """Its steps are (state, action), and then the last (state,)."""
+
+    outcome: Hashable
+    steps: Trajectory
+
+
 @dataclass(frozen=True, eq=False)
 class MarkovResult(HoldsReward, Result):
     """What a reward of one `form` can express. A question left open by a time limit is None.
@@ -42,6 +51,8 @@ class MarkovResult(HoldsReward, Result):
         a `Reward` on transitions, or None for features.
     witness
         After a no, comparisons whose first trajectories make, with their weights, the same visits as the second ones.
+    trajectories
+        For an instance with a monitor, the `outcome` and the `steps` of each trajectory that the witness names.
     richer
         After a no, whether each richer form would do. It ends at the first that would, and None means undecided.
     exact
@@ -63,6 +74,7 @@ class MarkovResult(HoldsReward, Result):
     exact: bool = field(default=True, kw_only=True)
     unknown: str = field(default=INCOMPARABLE, kw_only=True)
     richer: dict[str, bool | None] = field(default_factory=dict, kw_only=True, repr=False)
+    trajectories: dict[str, WitnessTrajectory] = field(default_factory=dict, kw_only=True, repr=False)
     _design: Design | None = field(default=None, kw_only=True, repr=False)
     _weights: np.ndarray | None = field(default=None, kw_only=True, repr=False)
 
@@ -74,6 +86,10 @@ class MarkovResult(HoldsReward, Result):
 
     def _facts(self) -> Record:
         witness = [each._asdict() | {"first": str(each.first), "second": str(each.second)} for each in self.witness]
+        trajectories = {
+            name: {"outcome": str(outcome), "steps": text_rows(steps)}
+            for name, (outcome, steps) in self.trajectories.items()
+        }
         return {
             "consistent": self.consistent,
             "representable": self.representable,
@@ -86,7 +102,7 @@ class MarkovResult(HoldsReward, Result):
             "richer": self.richer,
             "witness": witness or None,
             "explanation": self.explanation,
-        }
+        } | ({"trajectories": trajectories} if trajectories else {})
 
     @property
     def explanation(self) -> str | None:
@@ -115,7 +131,11 @@ class MarkovResult(HoldsReward, Result):
             cause += f" So a reward that keeps the rest makes {forced}." * (len(lines) > 1)
             cure = f"If you accept {forced}, add that comparison. Otherwise: {cure[0].lower()}{cure[1:]}"
         heading = f"No {self.form or 'Markov reward'} can hold all of this:"
-        return "\n".join([heading, *lines, cause, *self._advice(), cure])
+        told = [
+            f"  {name!r} has the outcome {outcome!r}: {_abridged(steps)}"
+            for name, (outcome, steps) in self.trajectories.items()
+        ]
+        return "\n".join([heading, *lines, *(["where", *told] if told else []), cause, *self._advice(), cure])
 
     def _advice(self) -> list[str]:
         goal = "give exactly these preferences" if self.consistent else "respect these preferences"
@@ -126,6 +146,16 @@ class MarkovResult(HoldsReward, Result):
         }
         forms = {verdict: [form for form in self.richer if self.richer[form] is verdict] for verdict in wordings}
         return [wordings[verdict].format(" or a ".join(named)) for verdict, named in forms.items() if named]
+
+
+def _abridged(steps: Trajectory) -> str:
+    """Each step as state:action, with a count in place of its repeats.
+
+    >>> _abridged((("dock", "wait"), ("dock", "wait"), ("dock", "sail"), ("sea",)))
+    'dock:wait ×2, dock:sail, sea'
+    """
+    runs = ((canonical_key((step,)).removeprefix(RESERVED), len(list(same))) for step, same in itertools.groupby(steps))
+    return ", ".join(text if count == 1 else f"{text} ×{count}" for text, count in runs)
 
 
 def _counted(weight: int, most: int) -> str:

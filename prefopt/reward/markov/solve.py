@@ -3,17 +3,18 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from prefopt.arguments import require_progress
+from prefopt.arguments import require_choice, require_progress
 from prefopt.backends.run import Run
 from prefopt.mdp.form import Form
 from prefopt.mdp.instance import Instance
-from prefopt.order.open_pairs import assuming
+from prefopt.order.open_pairs import FREE, INCOMPARABLE, assuming
 from prefopt.order.preorder import Preorder
 from prefopt.reward.designs import Designs
 from prefopt.reward.markov.advice import advised
 from prefopt.reward.markov.analysis import analyse
 from prefopt.reward.markov.methods import METHODS
 from prefopt.reward.markov.result import MarkovResult
+from prefopt.reward.unlisted.markov import decide_paths
 from prefopt.status import Progress
 
 if TYPE_CHECKING:
@@ -63,9 +64,20 @@ def markov_dimension(
     """
     designs = Designs(order, trajectories, Form(features, discount, stationary, next_state, states, actions))
     require_progress(progress)
-    method, assumed = METHODS.for_solver(method, solver), assuming(designs.order, unknown)
+    method = METHODS.for_solver(method, solver)
+    require_choice("unknown", unknown, (INCOMPARABLE, FREE))
     with Run(time_limit, threads=threads, seed=seed, solver=solver) as run:
-        return advised(analyse(assumed, designs.asked, method, run, progress), assumed, designs, run)
+        return decide(designs, unknown, method, run, progress)
+
+
+def decide(
+    designs: Designs, unknown: str, method: str, run: Run, progress: Callable[[Progress], object] | None
+) -> MarkovResult:
+    """The verdict, with advice after a no."""
+    if designs.is_unlisted:
+        return decide_paths(designs, unknown, method, run, progress)
+    order = assuming(designs.order, unknown)
+    return advised(analyse(order, designs.asked, method, run, progress), order, designs, run)
 
 
 def markov_model(
@@ -119,6 +131,11 @@ def markov_model(
     order, design = assuming(designs.order, unknown), designs.asked
     if objectives is None and isinstance(start, MarkovResult):
         objectives = max(order.width, start.upper or 1)
-    formulation = MarkovModel(order, design, objectives, reach)
+    if design.unlisted:
+        from prefopt.reward.unlisted.models import PathMarkovModel
+
+        formulation: MarkovModel = PathMarkovModel(order, design.unlisted, objectives, reach)
+    else:
+        formulation = MarkovModel(order, design, objectives, reach)
     formulation._prepare(start, break_symmetry)
     return formulation
