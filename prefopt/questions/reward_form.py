@@ -18,6 +18,7 @@ from prefopt.questions.question import Inapplicable
 from prefopt.questions.reward_options import FormOptions
 from prefopt.records import Record, exact_text, texts
 from prefopt.reward.designs import Designs
+from prefopt.reward.unlisted.design import NO_ACTION
 
 
 def asked_designs(job: Job, options: FormOptions) -> Designs:
@@ -47,7 +48,10 @@ def designs_of(job: Job, form: Form) -> Designs:
         )
     if job.instance.outcomes is not None:
         raise Inapplicable(OVER_OUTCOMES)
-    return Designs(job.instance, None, form)
+    designs = Designs(job.instance, None, form)
+    if designs.is_unlisted and job.instance.mdp.terminal.issuperset(job.instance.mdp.initial):
+        raise Inapplicable(NO_ACTION)
+    return designs
 
 
 def form_record(job: Job, designs: Designs) -> Record:

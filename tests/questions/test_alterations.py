@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from prefopt import InputError, generators, verify, write_instance, write_order
+from prefopt import MDP, InputError, Instance, generators, verify, write_instance, write_order
 from prefopt.cli.app import execute
 
 COURIER = Path(__file__).parents[2] / "instances/examples/courier.json"
@@ -38,6 +38,9 @@ COMMANDS = [
     "reward courier.json --stationary --method qp",
     "reward courier.json --fit courier.csv",
     "reward courier.json --stationary --next-state --discount 0.9",
+    "markov goals.json --stationary",
+    "markov goals.json --stationary --next-state",
+    "reward goals.json --stationary",
     "markov log.csv --features features.csv --unknown free",
     "reward log.csv --features features.csv --unknown free",
     "estimate log.csv --features features.csv --prior 2",
@@ -75,6 +78,19 @@ def folder(tmp_path_factory):
         (folder / name).write_text(text)
     (folder / "courier.json").write_bytes(COURIER.read_bytes())
     write_instance(generators.planted_reward(1, 2, 2, objectives=2, seed=1), folder / "planted.json")
+    moves = {("road", "ride"): {"road": "1/2", "home": "1/4", "ditch": "1/4"}, ("road", "rest"): {"road": 1}}
+    mdp = MDP(
+        ["road", "home", "ditch"],
+        ["ride", "rest"],
+        4,
+        initial={"road": 1},
+        transitions=moves,
+        terminal=["home", "ditch"],
+    )
+    goals = Instance.from_goals(
+        mdp, {"arrive": "F home", "safe": "G !ditch"}, labels={"home": ["home"], "ditch": ["ditch"]}
+    )
+    write_instance(goals, folder / "goals.json")
     write_order(generators.standard_example(3), folder / "crown.csv")
     with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
         execute(["dimension", "courier.json", "--utility", "courier.csv"])
@@ -140,6 +156,8 @@ def test_a_small_change_in_either_direction_is_refuted(solved):
                 survivors.append("/".join(map(str, place)) + "+-"[sign < 0])
     # A fit that is optimal is feasible too.
     allowed = [*STILL_TRUE, r"(free/)?reward/status[+-]", *([r"status[+-]"] if "eta" in record else [])]
+    if len(record.get("witness") or ()) == 1:
+        allowed.append(r"witness/0/weight\+")  # equal visits cancel under any weight
     assert tried >= 8
     unexplained = [name for name in survivors if not any(re.fullmatch(pattern, name) for pattern in allowed)]
     assert not unexplained, "\n".join(unexplained)

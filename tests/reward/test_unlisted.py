@@ -69,6 +69,8 @@ def twins(name, form):
     """An instance with a monitor, the same preferences over listed trajectories, and each one's outcome."""
     seed = 8 * list(MONITORS).index(name) + form
     mdp = random_mdp(seed, 3, 2, 3, terminal=[2] if seed % 3 else [])
+    if mdp.terminal.issuperset(mdp.initial):
+        mdp = random_mdp(seed, 3, 2, 3)
     named = dict(enumerate(with_last_state(mdp).trajectories()))
     outcomes = {item: outcome_of(MONITORS[name], steps) for item, steps in named.items()}
     listed = Instance.from_utility(mdp, outcomes, trajectories=named)

@@ -111,9 +111,9 @@ class RewardModel(ContinuousFormulation[RewardResult]):
         return self.model.u[class_number(self._order, item), self._known(objective)]
 
     def returns(self, item: Hashable, objective: int = 0) -> Any:
-        """The expression for this trajectory's return, without the offset."""
+        """The expression for this trajectory's return, or this outcome's mean return, without the offset."""
         class_number(self._order, item)
-        row, known = sparse.coo_array(self._design.matrix[[self._order.items.index(item)]]), self._known(objective)
+        row, known = sparse.coo_array(self._row(self._order.items.index(item))), self._known(objective)
         terms = zip(row.col.tolist(), row.data.tolist(), strict=True)
         # An empty sum still names a variable, since Pyomo refuses a constraint that is plainly true or false.
         return pyo.quicksum([visits * self.model.r[e, known] for e, visits in terms] or [0 * self.offset(known)])
@@ -121,6 +121,9 @@ class RewardModel(ContinuousFormulation[RewardResult]):
     def _units(self) -> Iterator[tuple[Any, float]]:
         for entry, unit in enumerate(weight_units(self._design).tolist()):
             yield from ((variable, unit) for variable in (self.model.r[entry, :] if unit != 1 else ()))
+
+    def _row(self, position: int) -> Any:
+        return self._design.matrix[[position]]
 
     def _square(self, run: Run) -> sparse.csr_array:
         """The objective as a quadratic form in one objective's u and r."""

@@ -30,6 +30,8 @@ from prefopt.reward.table_design import TableDesign
 if TYPE_CHECKING:
     from prefopt.reward.unlisted.moments import Moments
 
+NO_ACTION = "Every episode ends before its first action, so no reward can be paid. Check the terminal states."
+
 
 class Outcomes:
     """What every form of reward shares: the paths, and the order on the outcomes that can occur."""
@@ -38,7 +40,7 @@ class Outcomes:
         subject = subject_of(instance)
         self.mdp, self.monitor, keys = instance.mdp, subject.graph.monitor, subject.leaf_keys
         if not subject.graph.layers:
-            raise InputError("Every episode ends before its first action, so no reward can be paid. Check `terminal`.")
+            raise InputError(NO_ACTION)
         self.paths, self._stated = Paths(subject.graph, instance.mdp.horizon), instance.order
         self.order = self._stated
         if len(keys) < len(self.order):

@@ -33,6 +33,9 @@ class PathRewardModel(RewardModel):
         self._paths = design
         super().__init__(order, design.representatives, ladders, source, run)
 
+    def _row(self, position: int) -> np.ndarray:
+        return moments_of(self._paths, Run()).rows[[position], :-1]
+
     def _square(self, run: Run) -> sparse.csr_array:
         quotient = quotient_of(self._order)
         size = quotient.poset.size + self._paths.size

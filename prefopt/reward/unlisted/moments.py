@@ -26,7 +26,7 @@ class Moments:
     """The best reward for any utility on the outcomes, and a bound on the error of them all.
 
     `basis` holds coefficients (the weights, then the offset) whose returns are orthonormal over the trajectories, and
-    `means` has each outcome's mean return under each of them.
+    `means` has each outcome's mean return under each of them. `rows` has its mean row, and then a 1.
     """
 
     def __init__(self, design: PathDesign, run: Run) -> None:
@@ -46,7 +46,7 @@ class Moments:
         if design.representatives.has_offset:
             self.basis = np.column_stack([self.basis, np.append(np.zeros(design.size), 1)])
         self.means = product(rows, self.basis, run)
-        self._rows, self._second, self._mean, self._units = rows, second, mean, np.append(design.units, 1)
+        self.rows, self._second, self._mean, self._units = rows, second, mean, np.append(design.units, 1)
 
     def least_squares(self, utility: Floats) -> Floats:
         """The coefficients whose returns are nearest to a utility by outcome, with any number of objectives."""
@@ -72,7 +72,7 @@ class Moments:
     def square(self, quotient: Quotient) -> Floats:
         """The error as a quadratic form in each class's utility, the weights and the offset."""
         members = sparse.csr_array((self.shares, (quotient.class_of, np.arange(len(self.shares)))))
-        cross = -(members @ self._rows)
+        cross = -(members @ self.rows)
         own = np.block([[self._second, self._mean[:, None]], [self._mean, 1]]) * np.outer(self._units, self._units)
         return np.block([[np.diag(members.sum(axis=1)), cross], [cross.T, own]])
 
