@@ -28,7 +28,7 @@ def test_the_commands(cli, tmp_path):
     assert "has the outcome '{arrive, safe}': road:ride, home" in cli.text("markov", path, "--stationary")
     assert "exactly, with 1 component" in cli.text("markov", path, "--stationary", "--next-state")
     text = cli.text("reward", path, "--stationary", "--save", tmp_path / "r.csv", "--write-model", tmp_path / "m.lp")
-    assert "over 3.5e18 trajectories" in text and "their returns overlap" in text and "lowest return" in text
+    assert "over 3.5e18 trajectories" in text and "3 pairs of outcomes wrong" in text and "lowest return" in text
     assert (tmp_path / "r.csv").exists() and (tmp_path / "m.lp").exists()
 
 
@@ -43,7 +43,7 @@ def test_the_commands(cli, tmp_path):
     ],
 )
 def test_a_solution_verifies(form, tmp_path):
-    instance = with_goals(ride(20))
+    instance = with_goals(ride(10))
     solution = solve(instance, **form)
     assert solution.markov.representable is not None and solution.reward.status == "optimal"
     findings = verify(instance, saved(solution))

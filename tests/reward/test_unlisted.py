@@ -230,6 +230,30 @@ def test_a_witness_is_short_and_spelled_out():
     assert "'@1' has the outcome" in result.explanation
 
 
+def test_a_memory_shows_in_swapped_endings_past_the_limit_on_entries():
+    instance = Instance.from_monitor(
+        one_state(2, 600), False, lambda seen, _, action, __: seen or action == 1, lambda seen, _: int(seen)
+    )
+    result = markov_dimension(instance)
+    assert (result.consistent, [each.relation for each in result.witness]) == (False, [">", "="])
+    sides = [[result.trajectories[each[side]] for each in result.witness] for side in (0, 2)]
+    first, second = (Counter(visit for each in side for visit in enumerate(each.steps)) for side in sides)
+    assert first == second
+    assert all(each.outcome == ((0, 1) in each.steps) for each in result.trajectories.values())
+
+
+def test_a_direction_that_a_discount_makes_faint_is_not_lost():
+    """An episode's discounted length tells, in its seventh digit, whether it took the last step."""
+    mdp = MDP([0, 1], [0, 1], 8, initial={0: 1}, transitions={(0, 0): {0: 1}, (0, 1): {1: 1}}, terminal=[1])
+    monitor = 0, lambda steps, *_: steps + 1, lambda steps, _: int(steps == 8)
+    form = {"features": lambda state, action, after: [1, action], "discount": 0.1, "utility": {0: 0, 1: 1}}
+    rows = [[sum(0.1**h for h in range(n)), 0.1 ** (n - 1), 1] for n in range(1, 9)] + [
+        [sum(0.1**h for h in range(8)), 0, 1]
+    ]
+    least = np.linalg.lstsq(np.array(rows), np.array([0] * 7 + [1, 1.0]))[1][0]
+    assert fit_reward(Instance.from_monitor(mdp, *monitor), **form).eta == pytest.approx(least, rel=1e-6)
+
+
 def test_features_that_depend_on_the_stage():
     tracked, listed, _ = twins("capped", 0)
     table = Reward.of(np.random.default_rng(0).integers(0, 4, (3, 3, 2, 3)), (3, 3, 2))
@@ -279,7 +303,7 @@ def test_refusals():
     with pytest.raises(InputError, match="'auto' or 'qp'"):
         fit_reward(lake(5), method="newton")
     with pytest.raises(LimitError, match="stationary"):
-        markov_dimension(lake(200))
+        markov_dimension(lake(200), next_state=True)
     over = MDP([0], [0], 3, initial={0: 1}, transitions={}, terminal=[0])
     with pytest.raises(InputError, match="before its first action"):
         fit_reward(Instance.from_monitor(over, *MONITORS["count"]))

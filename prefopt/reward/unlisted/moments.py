@@ -11,6 +11,7 @@ from scipy import sparse
 from prefopt import limits
 from prefopt.backends.dense import eigh, product
 from prefopt.backends.run import Run
+from prefopt.checkpoints import paced
 from prefopt.order.poset import Floats
 from prefopt.order.quotient import Quotient
 from prefopt.reward.fit.gaps import Gaps
@@ -20,6 +21,8 @@ from prefopt.reward.unlisted.design import PathDesign
 _CELLS_AT_ONCE = 10_000_000
 # For each column, a direction whose variance is below this share of the largest second moment is taken for rounding.
 _FLAT = 1e-14
+# The same share, below which a direction is measured again, and below which it is then still left out.
+_FAINT, _FAINTEST = 1e-6, 1e-18
 
 
 class Moments:
@@ -38,9 +41,16 @@ class Moments:
         mean = self.shares @ rows[:, :-1] / design.units
         centre = mean if design.representatives.has_offset else 0 * mean
         # What a fit may lose along the directions that are left out, which next to no trajectory has a part in.
-        self.unseen = _FLAT * max(design.size, 10) * float(second.diagonal().max(initial=1))
+        largest = float(second.diagonal().max(initial=1))
+        self.unseen = _FLAT * max(design.size, 10) * largest
         variances, directions = eigh(second - np.outer(centre, centre), run)
         kept = variances > self.unseen
+        # Counts of visits are faint only where trajectories are rare. A discount or a feature can be faint on them all.
+        if (design.form.discount != 1 or design.form.features is not None) and variances[0] < _FAINT * largest:
+            rough = directions / np.sqrt(np.maximum(variances, self.unseen))
+            variances, turn = eigh(_scatter(design, rough / design.units[:, None], centre @ rough), run)
+            directions = product(rough, turn, run)
+            kept = variances > _FAINTEST * largest * (directions**2).sum(axis=0)
         rewards = directions[:, kept] / np.sqrt(variances[kept])
         self.basis = np.vstack([rewards / design.units[:, None], -centre @ rewards])
         if design.representatives.has_offset:
@@ -86,6 +96,34 @@ def moments_of(design: PathDesign, run: Run) -> Moments:
         with run.overtime():
             design.moments = Moments(design, run)
     return design.moments
+
+
+def _scatter(design: PathDesign, weights: Floats, centre: Floats) -> Floats:
+    """The mean of g gᵀ, where g holds a trajectory's returns under these columns of weights, less `centre`.
+
+    It sums the scatter that arises wherever paths meet. That costs more than the second moment, but nothing cancels.
+    """
+    paths, counts, size = design.paths, design.paths.counts, weights.shape[1]
+    total, means = np.zeros((size, size)), np.zeros((paths.stages[0].before.stop, size))
+    height = max(1, _CELLS_AT_ONCE // (10 * size))
+    for stage in paths.forward():
+        number, links, before, after = stage
+        (columns, matrix), arriving = design.block(stage), counts.arriving[number]
+        earned, ends = matrix @ weights[columns] * design.factor(stage), np.append(links.starts, len(arriving))
+        earlier = means[: before.stop - before.start]
+        means = sparse.csr_array((arriving, links.sources, ends)) @ earlier
+        means += sparse.csr_array((arriving, links.move_of, ends)) @ earned
+        roots = np.sqrt(arriving * counts.of_point[after][links.targets])
+        for start in paced(range(0, len(roots), height), 1):
+            arcs = slice(start, start + height)
+            apart = earlier[links.sources[arcs]] + earned[links.move_of[arcs]] - means[links.targets[arcs]]
+            apart *= roots[arcs, None]
+            total += apart.T @ apart
+        ending = paths.ends[slice(*np.searchsorted(paths.ends, [after.start, after.stop]))]
+        apart = (means[ending - after.start] - centre) * np.sqrt(counts.of_point[ending, None])
+        total += apart.T @ apart
+    idle = counts.of_point[paths.ends[paths.ends < paths.stages[0].after.start]].sum()
+    return total + idle * np.outer(centre, centre)
 
 
 def _rows_and_second_moment(design: PathDesign) -> tuple[Floats, Floats]:
