@@ -34,8 +34,19 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]], *, left: i
 
 
 def names(labels: Sequence[object], most: int = 6) -> str:
-    shown = ", ".join(map(one_line, labels[:most]))
+    """Set apart by semicolons, if some have commas of their own outside brackets."""
+    texts = list(map(one_line, labels[:most]))
+    shown = ("; " if any(map(_is_a_list, texts)) else ", ").join(texts)
     return shown if len(labels) <= most else f"{shown} and {len(labels) - most:,} more"
+
+
+def _is_a_list(text: str) -> bool:
+    depth = 0
+    for mark in re.findall(r"[()\[\]{}]|, ", text):
+        if mark == ", " and not depth:
+            return True
+        depth += (mark in "([{") - (mark in ")]}")
+    return False
 
 
 def one_line(cell: object) -> str:

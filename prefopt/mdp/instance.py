@@ -12,6 +12,7 @@ import pandas as pd
 from prefopt.checkpoints import paced
 from prefopt.errors import InputError, LimitError, PrefoptWarning, listing
 from prefopt.mdp.dynamics import require_listable, require_mdp, with_last_state
+from prefopt.mdp.graph_policy import GraphPolicy
 from prefopt.mdp.model import MDP
 from prefopt.mdp.monitors.goals import GoalMonitor, checked_labels
 from prefopt.mdp.monitors.monitor import FunctionMonitor, Monitor
@@ -24,7 +25,7 @@ from prefopt.mdp.reward import Reward, reward_on
 from prefopt.mdp.steps import Trajectory
 from prefopt.mdp.trajectories import Trajectories
 from prefopt.mdp.utilities import by_name, utility_rows, value_of
-from prefopt.mdp.walks import require_rules
+from prefopt.mdp.walks import memories_if_none_is_named, require_rules
 from prefopt.order.poset import Ints, Poset
 from prefopt.order.preorder import Preorder, quotient_of, require_order
 from prefopt.order.quotient import Quotient
@@ -262,8 +263,7 @@ class Instance:
         return f"<Instance on {self.mdp!r} with the policies {list(self.policies)}>"
 
     def _begin(self, mdp: MDP, policies: Policies, features: Any = None, monitor: Monitor | None = None) -> None:
-        self.mdp, given = require_mdp(mdp), as_mapping(policies, "policies", "{name: Policy}")
-        self.policies = {name: watching(policy, monitor) for name, policy in given.items()}
+        self.mdp = require_mdp(mdp)
         self._stated: Preorder | None = None
         # For a monitor that a file described, that part of the file.
         self._described: dict[str, Any] | None = None
@@ -272,11 +272,7 @@ class Instance:
         self._reward: Reward | None = None
         self._utility: pd.DataFrame | None = None
         self._subject: Subject | None = None
-        for name, policy in self.policies.items():
-            try:
-                require_rules(mdp, policy)
-            except InputError as error:
-                raise InputError(f"Policy {name!r}: {error}") from None
+        self.policies = checked_policies(mdp, policies, monitor)
 
     def _adopt(self, subject: Subject, order: Preorder) -> None:
         subject.require_ordered_by(order)
@@ -383,12 +379,34 @@ def whole_order(instance: Instance) -> Preorder:
     return instance._whole
 
 
+def checked_policies(mdp: MDP, policies: Policies, monitor: Monitor | None) -> dict[str, Policy]:
+    """Each with the monitor that keeps its memory, and with a rule wherever it can get to."""
+    checked = {}
+    for name, given in as_mapping(policies, "policies", "{name: Policy}").items():
+        checked[name] = policy = watching(given, monitor)
+        if isinstance(policy, GraphPolicy) and policy._monitor is monitor:
+            # It was planned on this monitor's own graph, so it has a rule at every node.
+            continue
+        try:
+            require_rules(mdp, policy)
+        except InputError as error:
+            raise InputError(f"Policy {name!r}: {error}") from None
+        if met := memories_if_none_is_named(mdp, policy):
+            warnings.warn(
+                f"The policy {name!r} never uses its rules by memory, since it never has a memory that they name. "
+                f"Write each as the monitor has it: {listing(met, 4)}.",
+                PrefoptWarning,
+                stacklevel=5,
+            )
+    return checked
+
+
 def policy_of(instance: Instance, policy: str | Policy) -> Policy:
     require_instance(instance)
     if isinstance(policy, Policy):
         return watching(policy, monitor_of(instance))
     require_known(policy, instance.policies, "policy", "In this instance")
-    return instance.policies[policy]
+    return watching(instance.policies[policy], monitor_of(instance))
 
 
 def by_item(instance: Instance, by_leaf: Mapping[Any, Number]) -> Distribution:

@@ -1,6 +1,7 @@
 """Stochastic policies, Markov or history-dependent."""
 
 import copy
+import math
 import numbers
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from fractions import Fraction
@@ -134,7 +135,17 @@ class Policy:
         count = len(self.rules) + len(self.by_stage) + len(self.by_history) + len(self.by_memory)
         return f"<{'Markov' if self.is_markov else 'History-dependent'} policy of {count:,} rules>"
 
-    def _named_states(self) -> set[Hashable]:
+    def _last_stage(self) -> float:
+        """The last at which any rule applies."""
+        if self.rules or self._function or any(len(key) == 2 for key in self.by_memory):
+            return math.inf
+        stages = [key[0] for key in (*self.by_stage, *self.by_memory)] + [len(key[0]) + 1 for key in self.by_history]
+        return max(stages, default=math.inf)
+
+    def _named_states(self) -> set[Hashable] | None:
+        """None if a function gives a rule for any state."""
+        if self._function is not None:
+            return None
         return {*self.rules, *(key[-1] for table in (self.by_stage, self.by_history, self.by_memory) for key in table)}
 
     def _memory_after(self, memory: Any, history: Trajectory, state: Hashable) -> Any:

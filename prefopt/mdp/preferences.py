@@ -12,7 +12,7 @@ from prefopt.mdp.dynamics import with_last_state
 from prefopt.mdp.graph import DecisionGraph
 from prefopt.mdp.graph_policy import GraphPolicy
 from prefopt.mdp.model import MDP
-from prefopt.mdp.monitors.monitor import Monitor
+from prefopt.mdp.monitors.monitor import Monitor, warn_of_rounding
 from prefopt.mdp.policy import Policy, has_exact_rules, watching
 from prefopt.mdp.probability import Number, as_mapping, exactly, require_known
 from prefopt.mdp.product import product_graph
@@ -188,6 +188,7 @@ class Tracked(Subject):
     def scores(self, found: Iterable[Hashable]) -> dict[Hashable, Any]:
         """Of these outcomes, from the highest."""
         scored = {outcome: self.monitor.scores(outcome) for outcome in found}
+        warn_of_rounding(scored.values())
         return dict(sorted(scored.items(), key=lambda entry: entry[1], reverse=True))
 
 

@@ -13,6 +13,7 @@ from prefopt.mdp.probability import Distribution, Number
 from prefopt.mdp.steps import Trajectory
 
 Occupancy = dict[tuple[int, Hashable, Hashable], Number]
+_QUICK_LOOK = 20_000
 
 
 def enumerate_all(mdp: Dynamics) -> list[Trajectory]:
@@ -133,6 +134,30 @@ def require_rules(mdp: Dynamics, policy: Policy) -> None:
                 longer = None if known is None else (*known, (state, action))
                 for target in mdp.next_states(stage, state, action):
                     layer[longer if longer in watched else None, target] = None
+
+
+def memories_if_none_is_named(mdp: Dynamics, policy: Policy) -> list[Any]:
+    """The memories that a policy can have, if its rules by memory name none of them, as after a slip of the pen.
+
+    It is empty if they name one, or if the policy reaches too many places for a quick look.
+    """
+    monitor = policy._monitor
+    if monitor is None or not policy.by_memory or policy.by_history:
+        return []
+    named, met, looked = {key[-2] for key in policy.by_memory}, dict[Any, None](), 0
+    layer = dict.fromkeys((monitor.begin(state), state) for state in mdp.initial)
+    for stage in range(1, mdp.horizon + 1):
+        places, layer = [place for place in layer if place[1] not in mdp.terminal], {}
+        for memory, state in places:
+            written, looked = monitor.text(memory) if policy._memory_as_text else memory, looked + 1
+            if written in named or looked > _QUICK_LOOK:
+                return []
+            met[written] = None
+            for action in rule_at(policy, stage, state, None, memory):
+                for target in mdp.next_states(stage, state, action):
+                    after = monitor.step(stage, memory, state, action, target)
+                    layer[require_hashable(after, "A memory that step gave"), target] = None
+    return list(met)
 
 
 def _watched(policy: Policy) -> set[Trajectory]:

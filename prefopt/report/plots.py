@@ -123,12 +123,12 @@ def frontier_plot(frontiers: Mapping[str, Frontier], points: Mapping[Any, Sequen
             axes.remove()
             continue
         lines = []
-        for frontier in frontiers.values():
+        for later, frontier in zip(reversed(range(len(frontiers))), frontiers.values(), strict=True):
             joined = size == 2 and not frontier.deterministic and frontier.status == Status.OPTIMAL
             shown = frontier.points.reshape(-1, size)[:, [across, row + 1]]
-            lines += axes.plot(
-                *shown.T, marker="o", markersize=4 if side == 1 else 2.5, linestyle="-" if joined else ""
-            )
+            # Frontiers often share points, so each is drawn larger than those that will lie on top of it.
+            width = (4 if side == 1 else 2.5) + 3 * later / max(1, (len(frontiers) - 1) / 3)
+            lines += axes.plot(*shown.T, marker="o", markersize=width, linestyle="-" if joined else "")
         for name, point in (points or {}).items():
             axes.plot(point[across], point[row + 1], marker="x", color=INK)
             axes.annotate(

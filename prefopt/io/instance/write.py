@@ -7,7 +7,15 @@ from prefopt.files import PathLike
 from prefopt.io.documents import write_document
 from prefopt.io.instance import schema
 from prefopt.io.instance.monitors import automaton_rows
-from prefopt.mdp.instance import Instance, is_listed_by_default, monitor_of, require_instance, stated_order, subject_of
+from prefopt.mdp.instance import (
+    Instance,
+    checked_policies,
+    is_listed_by_default,
+    monitor_of,
+    require_instance,
+    stated_order,
+    subject_of,
+)
 from prefopt.mdp.model import MDP
 from prefopt.mdp.monitors.goals import GoalMonitor
 from prefopt.mdp.preferences import NamedTrajectories, Tracked
@@ -35,7 +43,7 @@ def write_instance(instance: Instance, path: PathLike) -> None:
             _choice(*key) | {"next": masses_by_text(following)} for key, following in mdp.transitions.items()
         ],
     }
-    policies = dict(zip(texts(instance.policies), map(policy_rows, instance.policies.values()), strict=True))
+    policies = _policies(instance)
     body: dict[str, Any] = {"mdp": dynamics} | (_monitored(instance) or {"preferences": _preferences(instance)})
     if instance.features is not None:
         names = {"names": list(map(str, own))} if (own := instance.features.objective_names) else {}
@@ -44,12 +52,19 @@ def write_instance(instance: Instance, path: PathLike) -> None:
     write_document({"format": schema.FORMAT, "version": 2 if schema.needs_version_2(body) else 1} | body, path)
 
 
+def _policies(instance: Instance) -> dict[str, Rows]:
+    """Some may have been added since the instance was made, so each is checked as the reader will check it."""
+    monitor = monitor_of(instance)
+    policies = checked_policies(instance.mdp, instance.policies, monitor)
+    for name, policy in policies.items():
+        if policy.by_memory and policy._monitor != monitor:
+            raise InputError(f"The policy {name!r} has the memory of another monitor. Save it with that instance.")
+    return dict(zip(texts(policies), map(policy_rows, policies.values()), strict=True))
+
+
 def _monitored(instance: Instance) -> dict[str, Any] | None:
     """The keys that describe a monitor. One that is made of functions is written out as an automaton."""
     monitor = monitor_of(instance)
-    for name, policy in instance.policies.items():
-        if policy.by_memory and policy._monitor != monitor:
-            raise InputError(f"The policy {name!r} has the memory of another monitor. Save it with that instance.")
     if monitor is None or instance._reward is not None or instance._described is not None:
         return instance._described
     if isinstance(monitor, GoalMonitor):

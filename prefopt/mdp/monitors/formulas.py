@@ -1,6 +1,7 @@
 """Formulas of linear temporal logic on finite traces, from text."""
 
 import functools
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,23 +13,25 @@ from prefopt import limits
 from prefopt.errors import InputError, listing
 
 _GRAMMAR = r"""
-    ?formula: implication | implication ("<->" | "<=>") formula -> same
-    ?implication: disjunction | disjunction ("->" | "=>") implication -> implies
-    ?disjunction: conjunction | conjunction (("|" | "||" | "or") conjunction)+ -> any_of
-    ?conjunction: temporal | temporal (("&" | "&&" | "and") temporal)+ -> all_of
+    ?formula: implication | implication ("<->" | "<=>" | "↔") formula -> same
+    ?implication: disjunction | disjunction ("->" | "=>" | "→") implication -> implies
+    ?disjunction: conjunction | conjunction (("|" | "||" | "or" | "∨") conjunction)+ -> any_of
+    ?conjunction: temporal | temporal (("&" | "&&" | "and" | "∧") temporal)+ -> all_of
     ?temporal: unary | unary BINARY temporal -> binary
-    ?unary: ("!" | "~" | "not") unary -> negation
+    ?unary: ("!" | "~" | "not" | "¬") unary -> negation
         | UNARY unary -> prefixed
         | CONSTANT -> constant
         | (NAME | QUOTED) -> label
         | "(" formula ")"
     BINARY.2: /[URW]\b/
-    UNARY.2: /(WX|[FGX])+\b/
+    UNARY.2: /(WX|[FGX])+\b|<>|\[\]|[◇◊□○]/
     CONSTANT.2: /(true|false|last)\b/
     NAME: /\w+/
     QUOTED: /"[^"]*"|'[^']*'/
     %ignore /\s+/
 """
+_SYMBOLS = {"<>": "F", "◇": "F", "◊": "F", "[]": "G", "□": "G", "○": "X"}
+_BOUND = re.compile(r"[FGXU]\s*(\[\s*\d|<=?\s*\d|_?\{)")
 _SYNTAX = "Write labels with ! & | -> <-> X WX F G U W R and brackets, and put a label such as G in quotes."
 
 
@@ -73,11 +76,16 @@ def parse(text: str, labels: Collection[str], place: str) -> Formula:
         ended = token is not None and token.type == "$END"
         position = len(text.rstrip()) if ended else error.pos_in_stream or 0
         problem = "ends too soon" if ended else f"cannot go on with {str(token or text[position])!r}"
-        raise InputError(f"{place} {problem}:{_pointing(text, position)}\n{_SYNTAX}") from None
+        remedy = _SYNTAX
+        if _BOUND.search(text):
+            remedy = "Operators take no bounds. Write 'a within two steps' as a | X(a | X a), or count with a monitor."
+        raise InputError(f"{place} {problem}:{_pointing(text, position)}\n{remedy}") from None
     for token in (each.children[0] for each in tree.find_data("label")):
         assert isinstance(token, lark.Token)
         if _unquoted(token) not in labels:
             known = f"Choose from {listing(labels)}." if labels else "Say in labels which states have it."
+            if (joined := re.fullmatch(r"((?:WX|[FGX])+)(\w+)", token)) and joined[2] in labels:
+                known = f"Put a space after the operator: {joined[1]} {joined[2]}."
             pointer = _pointing(text, token.start_pos or 0)
             raise InputError(f"{place} uses the unknown label {_unquoted(token)!r}:{pointer}\n{known}")
     return _Builder().transform(tree)
@@ -116,7 +124,7 @@ class _Builder(lark.visitors.Transformer_NonRecursive[lark.Token, Formula]):
 
     def prefixed(self, parts: list[Any]) -> Formula:
         formula = parts[1]
-        for letter in reversed(parts[0].replace("WX", "N")):
+        for letter in reversed(_SYMBOLS.get(parts[0], parts[0]).replace("WX", "N")):
             formula = Formula("WX" if letter == "N" else letter, (formula,))
         return formula
 

@@ -1,9 +1,14 @@
 """The monitor of temporal goals, whose outcome is the set of goals that an episode meets."""
 
-from collections.abc import Hashable, Iterable, Mapping
+import itertools
+import numbers
+import warnings
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
-from prefopt.errors import InputError
+import numpy as np
+
+from prefopt.errors import InputError, PrefoptWarning, listing
 from prefopt.mdp.dynamics import Dynamics
 from prefopt.mdp.monitors.monitor import Monitor
 from prefopt.mdp.probability import as_mapping, require_known
@@ -76,17 +81,45 @@ class GoalMonitor(Monitor):
 
 
 def checked_labels(mdp: Dynamics, labels: Any) -> Labels:
-    """Each label's states, from a list of them or from a test of a state."""
+    """Each label's states, from a list of them, a test of a state, or True or False for each state in turn."""
     checked = {}
     for name, states in as_mapping(labels, "labels", "{label: states}").items():
-        if callable(states):
-            states = filter(states, mdp.states)
-        if not isinstance(name, str) or isinstance(states, str) or not isinstance(states, Iterable):
-            raise InputError(f"The label {name!r} is {states!r}. Name it by text, and give a list of states.")
-        checked[name] = tuple(states)
-        for state in checked[name]:
-            require_known(state, mdp.state_index, "state", f"The label {name!r}")
+        if not isinstance(name, str):
+            raise InputError(f"A label is named {name!r}. Name it by text, and write labels as {{label: states}}.")
+        checked[name] = _passing(mdp, name, states) if callable(states) else _listed(mdp, name, states)
     return checked
+
+
+def _passing(mdp: Dynamics, name: str, test: Callable[[Any], Any]) -> tuple[Hashable, ...]:
+    if not (states := tuple(filter(test, mdp.states))):
+        message = f"No state passes the test of the label {name!r}. The states are {listing(mdp.states, 4)}."
+        warnings.warn(message, PrefoptWarning, stacklevel=4)
+    return states
+
+
+def _listed(mdp: Dynamics, name: str, given: Any) -> tuple[Hashable, ...]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"The label {name!r} is {given!r}. Give a list of states, such as [{given!r}].")
+    # True and False equal 1 and 0, so they would pass for those states.
+    if isinstance(given, Mapping) and all(map(_is_truth, given.values())):
+        given = [state for state, has in given.items() if has]
+    states = tuple(given)
+    if states and all(map(_is_truth, states)) and not any(map(_is_truth, mdp.states)):
+        if len(states) != len(mdp.states):
+            raise InputError(
+                f"The label {name!r} has {len(states):,} truth values, but the MDP has {len(mdp.states):,} states. "
+                "Give one for each, or a list of states."
+            )
+        return tuple(itertools.compress(mdp.states, states))
+    if len(states) == len(mdp.states) > 2 and all(isinstance(s, numbers.Real) and s in (0, 1) for s in states):
+        raise InputError(f"The label {name!r} has a 0 or 1 for each state. Give True and False, or a list of states.")
+    for state in states:
+        require_known(state, mdp.state_index, "state", f"The label {name!r}")
+    return states
+
+
+def _is_truth(value: Any) -> bool:
+    return isinstance(value, bool | np.bool_)
 
 
 def letters_of(mdp: Dynamics, labels: Labels) -> Mapping[Hashable, frozenset[str]]:

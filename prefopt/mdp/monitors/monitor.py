@@ -1,17 +1,20 @@
 """What every monitor does, and the one that is made of a user's functions."""
 
 import functools
+import inspect
+import itertools
 import math
 import numbers
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from prefopt.errors import InputError
+from prefopt.errors import InputError, PrefoptWarning
 from prefopt.mdp.probability import Number, as_vector
 
 
@@ -72,9 +75,8 @@ class FunctionMonitor(Monitor):
 
     def __post_init__(self) -> None:
         require_hashable(self.start, "The first memory")
-        for name, function in (("step", self.step_function), ("outcome", self.outcome_function)):
-            if not callable(function):
-                raise InputError(f"{name} is a {type(function).__name__}. Give a function.")
+        _require_function("step", self.step_function, "memory", "state", "action", "next_state")
+        _require_function("outcome", self.outcome_function, "memory", "last_state")
 
     def __eq__(self, other: object) -> bool:
         """Whether the two remember alike, so that a policy for one can run on the other."""
@@ -98,10 +100,44 @@ class FunctionMonitor(Monitor):
         place = f"The outcome of the memory {memory!r:.80} in the state {state!r:.80}"
         if not self.scored:
             return require_hashable(given, place)
+        if isinstance(given, Mapping):
+            raise InputError(f"{place} is a mapping. Give its scores as a tuple, always in the same order.")
         try:
             return named_by_scores(as_vector(given, place), scalar=not np.ndim(given))
         except InputError as error:
             raise InputError(f"{error} To name outcomes instead, give order=.") from None
+
+
+def _require_function(name: str, function: Any, *parameters: str) -> None:
+    if not callable(function):
+        raise InputError(f"{name} is a {type(function).__name__}. Give a function.")
+    try:
+        signature = inspect.signature(function, follow_wrapped=False)
+    except ValueError:
+        # Some built-in functions do not say what they take.
+        return
+    try:
+        signature.bind(*parameters)
+    except TypeError:
+        raise InputError(f"{name} takes {signature}. It must take ({', '.join(parameters)}).") from None
+
+
+def warn_of_rounding(rows: Iterable[tuple[Number, ...]]) -> None:
+    """Floats that are summed in another sequence differ in their last digits, which would count as a preference."""
+    for column in zip(*rows, strict=False):
+        if not any(isinstance(score, float) for score in column):
+            continue
+        scores = sorted(set(column))
+        noise = 1e-14 * max(map(abs, scores))
+        for low, high in itertools.pairwise(scores):
+            if high - low <= noise:
+                warnings.warn(
+                    f"The score {high} counts as better than {low}, though they may differ only by rounding. If they "
+                    "are meant to tie, keep whole numbers or Fractions in the memory, or round the scores.",
+                    PrefoptWarning,
+                    stacklevel=2,
+                )
+                return
 
 
 def _spelled(value: Any) -> str:
