@@ -13,11 +13,12 @@ class Limit:
     unit: str
     remedy: str
 
-    def require(self, size: int, subject: str) -> None:
+    def require(self, size: int, subject: str, remedy: str | None = None) -> None:
         """Refuse `subject`, a phrase such as "This order has", if `size` is past the limit."""
         if size > self.most:
             shown = f"{size:,}" if size < 10**18 else f"about 10^{int(size.bit_length() * 0.30103)}"
-            raise LimitError(f"{subject} {shown} {self.unit}, and the limit is {self.most:,}. {self.remedy}")
+            remedy = remedy or self.remedy
+            raise LimitError(f"{subject} {shown} {self.unit}, and the limit is {self.most:,}. {remedy}")
 
 
 FILE_BYTES = Limit(1 << 30, "bytes", "Split the file, or build the order in Python.")

@@ -69,7 +69,7 @@ class _Places:
                 self._number[memory] = len(self.memories)
                 self.memories.append(memory)
             numbers[fresh] = list(map(self._number.__getitem__, met))
-            limits.MEMORIES.require(len(self.memories), "These preferences need at least")
+            limits.MEMORIES.require(len(self.memories), "These preferences need at least", self._monitor.remedy)
         return numbers * self._count + states
 
     def states_of(self, places: Ints) -> Ints:

@@ -103,8 +103,10 @@ def _endings(
                     except TypeError:
                         require_hashable(after, "A memory that step gave")
                         raise
-            if monitor or own:
-                limits.REACHED_PLACES.require(len(following), f"At stage {stage + 1}, this policy reaches at least")
+            if keeper := monitor or own:
+                limits.REACHED_PLACES.require(
+                    len(following), f"At stage {stage + 1}, this policy reaches at least", keeper.remedy
+                )
         layer = following
     return final
 

@@ -1,5 +1,7 @@
 """Ordinary slips with labels, monitors, saved policies and agents give the right answer or name their cause."""
 
+import dataclasses
+import itertools
 import warnings
 from fractions import Fraction
 
@@ -10,8 +12,11 @@ from prefopt import (
     MDP,
     InputError,
     Instance,
+    LimitError,
     Policy,
     PrefoptWarning,
+    Reward,
+    limits,
     optimal_policies,
     pareto_frontier,
     read_instance,
@@ -84,6 +89,16 @@ def test_scores_that_differ_by_rounding_warn():
         summing(0.1)
     with warnings.catch_warnings(action="error"):
         assert len(summing(Fraction(1, 10)).items) == len(summing(0.25).items) == 9
+
+
+def test_discounted_returns_are_exact_and_have_a_remedy_of_their_own(monkeypatch):
+    reward = Reward.from_function(ROOMS, lambda state, action, after: after, discount=Fraction(1, 2))
+    paths = itertools.product(range(3), repeat=4)
+    returns = {sum(Fraction(room, 2**stage) for stage, room in enumerate(path)) for path in paths}
+    assert set(Instance.from_reward(ROOMS, reward).order.items) == returns
+    monkeypatch.setattr(limits, "MEMORIES", dataclasses.replace(limits.MEMORIES, most=10))
+    with pytest.raises(LimitError, match="A discount gives"):
+        _ = Instance.from_reward(ROOMS, reward).order
 
 
 def test_functions_of_the_wrong_shape_are_named():

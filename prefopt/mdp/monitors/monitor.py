@@ -34,6 +34,8 @@ class Monitor(ABC):
     by_stage = False
     # What the preferences are over, for messages.
     about = "a monitor's outcomes"
+    # What to do if there are too many memories, where the usual advice does not apply.
+    remedy: str | None = None
 
     @abstractmethod
     def begin(self, state: Any) -> Any:
