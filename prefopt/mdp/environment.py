@@ -4,19 +4,17 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
 from prefopt import limits
 from prefopt.arguments import require_function, several, whole
 from prefopt.errors import InputError, PrefoptWarning
+from prefopt.mdp.dynamics import SomeDynamics
 from prefopt.mdp.observations import ENDED
 from prefopt.mdp.probability import Number, as_distribution, as_number, as_vector
 from prefopt.mdp.reward import Reward
-
-if TYPE_CHECKING:
-    from prefopt.mdp.model import MDP
 
 # What one step pays: a number, or a tuple with one for each objective.
 Gain = Number | tuple[Number, ...]
@@ -25,12 +23,12 @@ Gains = dict[tuple[Any, Any, Any], dict[Gain, Number]]
 _OUTCOMES = "a list of (chance, next state, reward, ended)"
 
 
-class _Pair(NamedTuple):
-    mdp: "MDP"
+class _Pair(NamedTuple, Generic[SomeDynamics]):
+    mdp: SomeDynamics
     reward: np.ndarray
 
 
-class Environment(_Pair):
+class Environment(_Pair[SomeDynamics]):
     """An environment's dynamics and its reward. It unpacks as (mdp, reward).
 
     `reward` is an array (S, A), or (H, S, A, m) for a vector of objectives, averaged over next states. That is right
@@ -55,7 +53,9 @@ class Environment(_Pair):
         return Reward.from_function(self.mdp, lambda *move: means[move])
 
 
-def environment_of(mdp: "MDP", gains: Gains, objective_names: tuple[Hashable, ...] | None = None) -> Environment:
+def environment_of(
+    mdp: SomeDynamics, gains: Gains, objective_names: tuple[Hashable, ...] | None = None
+) -> Environment[SomeDynamics]:
     """The MDP with the reward that these gains make. They must all have one shape."""
     is_vector = any(isinstance(gain, tuple) for chances in gains.values() for gain in chances)
     places = np.array(
@@ -81,7 +81,9 @@ class _Outcome(NamedTuple):
     ended: bool
 
 
-def explore(kind: type["MDP"], start: Any, actions: Any, step: Callable[[Any, Any], Any], horizon: int) -> Environment:
+def explore(
+    kind: type[SomeDynamics], start: Any, actions: Any, step: Callable[[Any, Any], Any], horizon: int
+) -> Environment[SomeDynamics]:
     """As `MDP.from_step`. The search is breadth first, so a state is first met by one of its shortest routes."""
     require_function("step", step, "(state, action)")
     actions = tuple(several("actions", actions, "a list of names, or range(n) to number them"))

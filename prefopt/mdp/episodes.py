@@ -1,6 +1,5 @@
 """Episodes and segments as users log them: tuples of steps, ragged arrays, or a table with a row for each step."""
 
-import inspect
 import itertools
 import numbers
 import textwrap
@@ -14,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 
 from prefopt import limits
-from prefopt.arguments import whole
+from prefopt.arguments import require_arguments, whole
 from prefopt.errors import InputError, PrefoptWarning, listing
 from prefopt.mdp.probability import Number
 from prefopt.mdp.reward import Names
@@ -93,7 +92,7 @@ class Episodes:
         try:
             values.extend(itertools.starmap(features, self.steps))
         except Exception as error:
-            _require_three_arguments(features)
+            require_arguments("features", features, "state", "action", "next_state")
             if (failed := self.steps[len(values)])[2] is None:
                 raise InputError(
                     f"features failed on {_brief(failed)}, whose next state was not logged ({error!r}). "
@@ -244,16 +243,6 @@ def _same_state(one: Any, other: Any) -> bool:
     except (TypeError, ValueError, RuntimeError):
         # States such as dictionaries of arrays have no plain equality.
         return type(one) is type(other)
-
-
-def _require_three_arguments(features: Callable[..., Any]) -> None:
-    try:
-        inspect.signature(features).bind(None, None, None)
-    except TypeError:
-        raise InputError("features must take three arguments: (state, action, next_state).") from None
-    except ValueError:
-        # A built-in function may have no signature.
-        return
 
 
 def _brief(value: Any) -> str:

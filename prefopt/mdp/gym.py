@@ -38,7 +38,7 @@ class _Wrapping:
         return float(gain)
 
 
-def from_gymnasium(env: Any, horizon: int | None = None) -> Environment:
+def from_gymnasium(env: Any, horizon: int | None = None) -> Environment[MDP]:
     """An MDP and its reward, from an environment that has a transition table `P`, or is finite and deterministic.
 
     Parameters

@@ -32,7 +32,7 @@ class _Move(NamedTuple):
     ended: bool
 
 
-def explored(env: Any, actions: list[int], horizon: int, step_limit: int | None) -> Environment:
+def explored(env: Any, actions: list[int], horizon: int, step_limit: int | None) -> Environment[MDP]:
     """`step_limit` is that of its `TimeLimit` wrappers, which the horizon replaces."""
     if getattr(env, "render_mode", None) == "human":
         raise InputError("Exploring would show thousands of steps on the screen. Make it without render_mode.")

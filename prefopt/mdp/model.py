@@ -57,7 +57,7 @@ class MDP(Dynamics):
     @classmethod
     def from_step(
         cls, start: Any, actions: Iterable[Hashable], step: Callable[[Any, Any], Any], horizon: int
-    ) -> Environment:
+    ) -> Environment["MDP"]:
         """An MDP and its reward, found by following a step function from the start.
 
         Parameters

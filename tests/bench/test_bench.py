@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -75,6 +76,12 @@ def test_the_committed_suites_are_valid(path, save):
     if path.stem == "census":
         # Listing the orders on eight items takes too long for a test.
         path = save(path.read_text().replace("all_posets(8)", "all_posets(4)"), path.name)
+    if path.stem == "limits":
+        # Its own families are built as the suite is read, and are as large as can be.
+        path = save(
+            re.sub(r'"largest:[^"]*"', lambda call: f'"standard_example({call.start() % 97 + 3})"', path.read_text()),
+            path.name,
+        )
     assert len(read_suite(path)[1]) > 5
 
 

@@ -66,7 +66,7 @@ def test_layouts_of_comparisons_agree():
         ({"episodes": STEPS.assign(step=STEPS.step.mask(STEPS.index == 3))}, "Row 3 .* no step"),
         ({"episodes": STEPS.assign(episode=STEPS.episode.mask(STEPS.index == 3))}, "Row 3 .* no episode"),
         ({"episodes": [{"obs": walk, "acts": [0]} for walk in WALKS]}, "one of each"),
-        ({"features": lambda state, action: 1}, "three arguments"),
+        ({"features": lambda state, action: 1}, "give a function of"),
     ],
 )
 def test_what_cannot_be_read_is_refused(given, message):

@@ -4,6 +4,7 @@ import dataclasses
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -48,3 +49,11 @@ def test_verdicts_on_thousands_of_nodes_are_saved_and_verified():
     assert instance._subject.graph.node_count > 1000
     assert solution.optimality.optimal == ("found",) and solution.optimality["idler"].optimal is False
     assert verify(instance, solution).failed == []
+
+
+def test_both_methods_of_the_benchmark_judge_a_named_policy_alike(cli, save, tmp_path):
+    experiment = 'question = "optimality"\nmethods = ["auto", "lp"]\ninstances = ["key_and_door(4, 12, 1)"]'
+    suite = f'format = "prefopt-suite"\nversion = 1\n[[experiments]]\n{experiment}\noptions = [{{}}, {{ policy = 1 }}]'
+    cli.text("bench", save(suite, "suite.toml"), "--out", tmp_path / "out")
+    runs = pd.read_csv(tmp_path / "out/results.csv")
+    assert set(runs.status) == {"optimal"} and runs.groupby("method").is_optimal.sum().tolist() == [1, 1]

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from prefopt.arguments import whole
 from prefopt.backends.run import Run
-from prefopt.errors import InputError
 from prefopt.mdp.instance import policy_of, subject_of
 from prefopt.optimality.solve import optimal_policies, optimality_model, policy_optimality
 from prefopt.questions.trial import Row, Trial, WrongAnswer
@@ -15,16 +15,16 @@ _NO_LIFT = 1e-4
 
 
 def run(trial: Trial) -> Row:
-    """`policy` names one of the instance's. By default one is found, and then judged with no word of its utility."""
-    instance, name, allowance = trial.instance, trial.task.options.get("policy"), trial.allowance
-    if name is not None and not isinstance(name, str):
-        raise InputError(f"The option policy is {name!r}. Give the name of one of the instance's policies.")
-    with trial.timed(), Run(allowance["time_limit"]) as whole:
-        found = () if name else optimal_policies(instance, 1, time_limit=whole.remaining / 2, seed=allowance["seed"])
+    """`policy` counts the instance's own from 1. By default one is found, and judged with no word of its utility."""
+    instance, allowance = trial.instance, trial.allowance
+    names = [None, *instance.policies]
+    name = names[whole("The option policy", trial.task.options.get("policy", 0), 0, len(names) - 1)]
+    with trial.timed(), Run(allowance["time_limit"]) as job:
+        found = () if name else optimal_policies(instance, 1, time_limit=job.remaining / 2, seed=allowance["seed"])
         if not (name or found):
-            return {"status": "unknown", "stopped": whole.stopped(False)}
+            return {"status": "unknown", "stopped": job.stopped(False)}
         policy = policy_of(instance, name) if name else found[0].policy
-        settings: dict[str, Any] = allowance | {"time_limit": whole.remaining}
+        settings: dict[str, Any] = allowance | {"time_limit": job.remaining}
         if trial.task.method == "lp":
             outcome = optimality_model(instance, policy).solve(**settings)
             status, stopped = outcome.status, outcome.stopped
