@@ -44,9 +44,11 @@ def test_the_pin_allows_only_changes_that_old_calls_survive(changed, allowed):
     assert (surface.broken(before, set(surface.parameters("fit", changed))) == []) == allowed
 
 
-def test_a_version_1_result_verifies_and_its_keys_are_still_printed(cli):
-    assert cli.json("verify", FORMATS / "instance-1.json", FORMATS / "result-1.json")["verified"]
-    saved, fresh = json.loads((FORMATS / "result-1.json").read_text()), cli.json("solve", FORMATS / "instance-1.json")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_saved_result_verifies_and_its_keys_are_still_printed(cli, version):
+    instance, result = FORMATS / f"instance-{version}.json", FORMATS / f"result-{version}.json"
+    assert cli.json("verify", instance, result)["verified"]
+    saved, fresh = json.loads(result.read_text()), cli.json("solve", instance)
     assert keys(saved) <= keys(fresh)
 
 
