@@ -1,6 +1,7 @@
 """Editable models in OR-Tools' CP-SAT."""
 
 import contextlib
+import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
@@ -53,6 +54,8 @@ class CpSatFormulation(Formulation[Result]):
             _set_hints(model, dict(enumerate(values[: len(model.proto.variables)])) | _hints(model))
         parameters = self._options() | checked_options(settings.options)
         outcome, self.solver = solve_cpsat(model, run, on_bound=on_bound, log=log_stream(settings.log), **parameters)
+        if parameters.get("fix_variables_to_their_hinted_value") and _hints(model):
+            outcome = _without_proof(outcome)
         self._solved_values = _solution_of(self.solver) if outcome.solved else []
         self._values = dict(enumerate(self._solved_values))
         return outcome
@@ -104,6 +107,11 @@ class CpSatFormulation(Formulation[Result]):
 
     def _require(self, inequality: Any) -> None:
         self.model.add(inequality)
+
+
+def _without_proof(outcome: Outcome) -> Outcome:
+    """For a search of only part of the model, whose bound or "infeasible" says nothing of the rest."""
+    return dataclasses.replace(outcome, status=Status.FEASIBLE if outcome.solved else Status.UNKNOWN, bound=None)
 
 
 def _solution_of(solver: cp_model.CpSolver | None) -> list[int]:

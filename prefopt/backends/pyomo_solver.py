@@ -133,6 +133,9 @@ class PyomoSolver(Solver):
         if self._is_scip_library and end == _End.resourceInterrupt:
             # SCIP caught Ctrl-C itself, so the run has not heard of it.
             signal.raise_signal(signal.SIGINT)
+        if end == _End.infeasible and self._is_given("cutoff", 4):
+            # It looked only for values better than the cutoff.
+            return Outcome(Status.UNKNOWN, Stopped.BUDGET, solver_seconds=seconds)
         if end == _End.infeasible:
             # CBC also says this when its time runs out during preprocessing.
             status = Status.UNKNOWN if run.expired else Status.INFEASIBLE
@@ -157,7 +160,15 @@ class PyomoSolver(Solver):
         # A solver that cannot branch finds local optima, which prove nothing unless the program is linear.
         if not linear and Capability.INTEGERS not in self.capabilities:
             return Outcome(Status.FEASIBLE, stopped, value, None, seconds)
+        # CBC passes over every improvement smaller than its increment, and still says "optimal".
+        if self._is_given("increment", 3):
+            return Outcome(Status.FEASIBLE, stopped, value, None, seconds)
         return Outcome(Status.OPTIMAL if finished else Status.FEASIBLE, stopped, value, bound, seconds)
+
+    def _is_given(self, option: str, letters: int) -> bool:
+        """Whether it is set, here or on the solver's object. CBC takes a name in any case, cut to so many letters."""
+        names = (str(name).lower() for name in (*self.options, *getattr(self._solver, "options", ())))
+        return any(len(name) >= letters and option.startswith(name) for name in names)
 
     def vertex(self, arrays: Arrays, run: Run) -> tuple[np.ndarray, np.ndarray] | None:
         """These come by the thousand and are proved exactly afterwards, so they stay with HiGHS."""

@@ -202,3 +202,13 @@ def test_a_reversal_by_label_orders_its_pair(method):
 def test_solutions_warn_when_cut_short():
     with pytest.warns(PrefoptWarning, match="may be more"):
         assert dimension_model(THREE, method="milp").solutions(time_limit=0) == []
+
+
+def test_a_search_held_to_its_hints_proves_nothing():
+    order, held = Preorder.from_pairs([], items="abcd"), {"fix_variables_to_their_hinted_value": True}
+    formulation = dimension_model(order, start=order_dimension(order, method="width"))
+    outcome = formulation.solve(options=held)
+    assert (outcome.status, outcome.objective, outcome.bound) == ("feasible", 4, None)
+    assert (formulation.decode().lower, formulation.decode().upper) == (2, 4)
+    formulation.model.add(sum(formulation.used.values()) <= 3)
+    assert formulation.solve(options=held).status == "unknown"

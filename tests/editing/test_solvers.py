@@ -124,6 +124,16 @@ def test_a_gap_that_an_option_allows_is_no_proof(solver, options):
     assert early.objective <= best.objective <= (np.inf if early.bound is None else early.bound)
 
 
+@needs("cbc")
+@pytest.mark.parametrize(
+    ("options", "status"), [({"increment": 3}, "feasible"), ({"inc": 3}, "feasible"), ({"cutoff": 1.5}, "unknown")]
+)
+def test_an_option_that_skips_part_of_the_search_proves_nothing(options, status):
+    formulation = dimension_model(Preorder.from_pairs([], items="abcd"), method="milp")
+    outcome = formulation.solve(solver="cbc", options=options)
+    assert (outcome.status, outcome.bound) == (status, None)
+
+
 @pytest.mark.parametrize(("value", "fault"), [(0.5, "no whole number"), (0, "attain 0, and not 1")])
 def test_values_that_belie_the_solver_are_never_loaded(value, fault, monkeypatch):
     solve = Highs.solve_arrays
