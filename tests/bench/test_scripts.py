@@ -2,7 +2,9 @@
 
 import functools
 import os
+import pkgutil
 import random
+import runpy
 import signal
 import subprocess
 import sys
@@ -15,7 +17,7 @@ import pytest
 
 from prefopt import InputError, PrefoptWarning, Preorder, benchmark, elicitation, generators, order_dimension
 from prefopt.bench.ledger import Ledger
-from prefopt.bench.plan import Experiment
+from prefopt.bench.plan import Experiment, benchmark_module
 
 pytestmark = pytest.mark.usefixtures("warm")
 
@@ -300,3 +302,20 @@ runpy.run_module("prefopt", run_name="__main__")
 """
     done = subprocess.run([sys.executable, "-c", script, "bench"], capture_output=True)
     assert (done.returncode, done.stderr) == (130, b"")
+
+
+def test_a_number_that_is_no_yes_or_no_is_a_wrong_answer():
+    answers = {"nan": float("nan"), "deficit": 0.25, "one": 1}
+    methods = {name: lambda order, first, second, answer=answer: answer for name, answer in answers.items()}
+    runs = benchmark(methods, S3, question="dominance").runs
+    assert dict(zip(runs.method, runs.status, strict=True)) == {"nan": "wrong", "deficit": "wrong", "one": "feasible"}
+
+
+@pytest.mark.parametrize(
+    ("question", "table", "name"),
+    [("reward", "reward.fit.methods.METHODS", "qp"), ("elicitation", "elicitation.methods.NOISY_METHODS", "anytime")],
+)
+def test_the_runner_reads_the_questions_table_of_methods(monkeypatch, question, table, name):
+    methods = pkgutil.resolve_name(f"prefopt.{table}")
+    monkeypatch.setitem(methods._methods, "added", methods[name])
+    assert "added" in runpy.run_path(benchmark_module(question).__file__)["METHODS"]

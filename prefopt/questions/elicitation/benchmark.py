@@ -6,11 +6,12 @@ import numpy as np
 from scipy.special import expit
 
 from prefopt import elicitation
+from prefopt.elicitation.methods import NOISY_METHODS
 from prefopt.elicitation.solve import elicit_reward
 from prefopt.errors import InputError
 from prefopt.questions.trial import Row, Trial, WrongAnswer
 
-METHODS = ("planned", "anytime", "sere", "random")
+METHODS = (*NOISY_METHODS, "random")
 OPTIONS = ("epsilon", "delta")
 TAKES_PLUGINS = True
 _RANDOM_PAIRS = 20_000
@@ -41,7 +42,7 @@ def run(trial: Trial) -> Row:
         estimate = _as_estimate(getattr(answer, "reward", answer), truth)
     else:
         with trial.timed():
-            method = task.method.replace("random", "planned")
+            method = "planned" if task.method == "random" else task.method
             result = elicit_reward(oracle, **problem, method=method, seed=task.seed)
         if result.queries != oracle.asked:
             raise WrongAnswer(f"It reports {result.queries} answers, and asked for {oracle.asked}.")

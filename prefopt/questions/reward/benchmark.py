@@ -10,9 +10,12 @@ from prefopt.order.preorder import quotient_of
 from prefopt.order.utilities import check_utility
 from prefopt.questions.trial import Row, Trial, Unavailable, WrongAnswer
 from prefopt.reward.designs import Designs
+from prefopt.reward.fit import methods
 from prefopt.reward.fit.solve import fit_reward
 
-METHODS = ("newton", "qp", "clarabel", "default", "minimum", "width")
+# The method "auto" runs under the last three names, which say how its realizer is chosen.
+_FITS = tuple(name for name in methods.METHODS if name != "auto")
+METHODS = (*_FITS, "clarabel", "default", "minimum", "width")
 OPTIONS = ()
 TAKES_PLUGINS = True
 
@@ -24,7 +27,7 @@ def run(trial: Trial) -> Row:
     if method == "clarabel":
         return _clarabel(trial, steps, gap)
     choose = trial.plugin() if trial.is_plugin else lambda *_: method if method in ("minimum", "width") else None
-    solver = method if method in ("newton", "qp") else "auto"
+    solver = method if method in _FITS else "auto"
     with trial.timed():
         realizer = choose(order, steps)
         try:
