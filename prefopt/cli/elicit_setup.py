@@ -130,7 +130,7 @@ class Problem:
             )
         for line in table.notices:
             notice(line)
-        return reward.single()
+        return reward._single()
 
     def _known(self, words: "Vocabulary", settings: "Settings") -> tuple["AnsweredPair", ...]:
         from prefopt.elicitation.session.engine import Engine

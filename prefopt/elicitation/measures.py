@@ -48,7 +48,7 @@ def planning_values(
 
 
 def _alike(first: ArrayLike, second: ArrayLike) -> tuple[Floats, Floats]:
-    one, other = Reward.from_stages(first).single(), Reward.from_stages(second).single()
+    one, other = Reward._from_stages(first)._single(), Reward._from_stages(second)._single()
     if one.shape != other.shape:
         raise InputError(f"The rewards have shapes {one.shape} and {other.shape}; give two of one shape.")
     return one, other

@@ -65,7 +65,7 @@ class SimulatedRespondent:
     """
 
     def __init__(self, reward: ArrayLike, *, seed: int = 0) -> None:
-        table = Reward.from_stages(reward).single()
+        table = Reward._from_stages(reward)._single()
         self._actions: int = table.shape[2]
         self._table: list[list[list[float]]] = table.tolist()
         self._exact: list[list[int]] = exact_stages(table)

@@ -34,8 +34,8 @@ class Names(Protocol):
 
 
 def write_reward(path: Path, names: Names, reward: Reward | np.ndarray) -> None:
-    """Save a reward, or an array that `Reward.of` accepts."""
-    reward = Reward.of(reward, (names.horizon, len(names.states), len(names.actions)))
+    """Save a reward, or an array that `Reward._of` accepts."""
+    reward = Reward._of(reward, (names.horizon, len(names.states), len(names.actions)))
     write_csv(reward.to_frame(names.states, names.actions), path, index=False)
 
 

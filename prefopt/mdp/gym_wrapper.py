@@ -106,7 +106,7 @@ def _payment(reward: Any, env: Any) -> Payment:
             "transition_reward, or learn from features."
         )
     states, actions = (tuple(range(int(space.start), int(space.start + space.n))) for space in spaces)
-    table = Reward.of(reward, (len(np.atleast_1d(rectangular(reward, "The reward"))), len(states), len(actions)))
+    table = Reward._of(reward, (len(np.atleast_1d(rectangular(reward, "The reward"))), len(states), len(actions)))
     return _payment(Reward(table.table, table.horizon, table.stationary, names=(states, actions)), env)
 
 

@@ -313,7 +313,7 @@ def subject_of(instance: Instance) -> Subject:
         on_transitions = reward.targets is not None
         subject = NamedTrajectories(with_last_state(instance.mdp) if on_transitions else instance.mdp, None)
         listed = Trajectories.from_steps(instance.mdp, list(subject.name_of), next_state=on_transitions)
-        returns = reward.exact_returns(listed)
+        returns = reward._exact_returns(listed)
         instance._score(subject, dict(zip(subject.names, returns, strict=True)))
     assert instance._subject is not None
     return instance._subject

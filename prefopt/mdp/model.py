@@ -147,7 +147,7 @@ class MDP(Dynamics):
 
     def best_policy(self, reward: Any) -> Plan:
         """A deterministic Markov policy of the highest expected return, and that return, by backward induction."""
-        table, graph = expected_reward(self, reward).single(), state_graph(self)
+        table, graph = expected_reward(self, reward)._single(), state_graph(self)
         nothing = np.zeros(len(graph.leaves), dtype=object if table.dtype == object else float)
         return best_plan(graph, nothing, graph.at_nodes(table))
 

@@ -99,7 +99,7 @@ class Reward:
         return tabulated(require_mdp(mdp), lambda _, *step: function(*step), stationary=True, discount=discount)
 
     @classmethod
-    def of(cls, reward: Any, shape: tuple[int, int, int]) -> "Reward":
+    def _of(cls, reward: Any, shape: tuple[int, int, int]) -> "Reward":
         """From an array (S, A), (H, S, A) or (H, S, A, m), where `shape` is (H, S, A). Only floats stay inexact."""
         if isinstance(reward, Reward) and reward.shape == shape:
             return reward
@@ -116,10 +116,10 @@ class Reward:
         return cls(table.reshape(stages, *shape[1:], -1), shape[0], stationary, scalar)
 
     @classmethod
-    def from_stages(cls, reward: Any) -> "Reward":
+    def _from_stages(cls, reward: Any) -> "Reward":
         """From an array (H, S, A), as floats, where no MDP says what the sizes are."""
         if isinstance(reward, Reward):
-            reward = reward.single()
+            reward = reward._single()
         try:
             array = np.asarray(reward, dtype=float)
         except (TypeError, ValueError) as error:
@@ -152,7 +152,7 @@ class Reward:
         factors = np.array([self.discount**stage for stage in range(self.horizon)], dtype=self.table.dtype)
         return stages * factors[:, None, None, None]
 
-    def single(self) -> np.ndarray:
+    def _single(self) -> np.ndarray:
         """A read-only view (H, S, A) of a reward that must have one objective."""
         if self.objectives != 1:
             raise InputError(f"This reward has {self.objectives} objectives. Weight them into one: reward @ weights.")
@@ -193,7 +193,7 @@ class Reward:
         frame[columns] = np.concatenate([part * self._discount_at(stage) for stage, part in enumerate(parts)])
         return frame
 
-    def exact_returns(self, trajectories: Trajectories) -> np.ndarray:
+    def _exact_returns(self, trajectories: Trajectories) -> np.ndarray:
         """Fractions (N, m). They are summed exactly, so that the same rewards in another sequence give a tie."""
         exact, discount = np.frompyfunc(to_fraction, 1, 1)(self.table), to_fraction(self.discount)
         scale = math.lcm(*{value.denominator for value in exact.flat})
@@ -303,7 +303,7 @@ def reward_on(mdp: Dynamics, given: Any) -> Reward:
     """From an array, a `Reward`, or a result that holds a fitted or estimated one."""
     if hasattr(given, "_on"):
         return given._on(mdp)
-    return Reward.of(_in_sequence(given, mdp) if hasattr(given, "columns") else given, reward_shape(mdp))
+    return Reward._of(_in_sequence(given, mdp) if hasattr(given, "columns") else given, reward_shape(mdp))
 
 
 def _in_sequence(table: Any, mdp: Dynamics) -> Any:

@@ -67,7 +67,7 @@ class FeatureDesign(Design):
     def of_reward(cls, form: Form, features: Reward, trajectories: Trajectories) -> "FeatureDesign":
         """From a value of each feature for each move of an MDP."""
         names = features.objective_names or range(features.objectives)
-        design = cls.of_totals(replace(form, features=features), features.exact_returns(trajectories), names)
+        design = cls.of_totals(replace(form, features=features), features._exact_returns(trajectories), names)
         design.rounded = may_be_rounded(features.table)
         return design
 

@@ -96,6 +96,6 @@ def test_a_column_that_cannot_be_found_is_refused(run, header, options, words):
 @pytest.mark.parametrize("shape", [(2, 3), (4, 2, 3), (4, 2, 3, 2)])
 def test_every_kind_of_reward_is_read_as_written(tmp_path, shape):
     names = Vocabulary(("-x", "7"), ("a", "b", "c"), 4)
-    reward = Reward.of(np.random.default_rng(0).normal(size=shape), (4, 2, 3))
+    reward = Reward._of(np.random.default_rng(0).normal(size=shape), (4, 2, 3))
     write_reward(tmp_path / "saved.csv", names, reward)
     assert (read_reward(read_table(tmp_path / "saved.csv"), names).array == reward.array).all()

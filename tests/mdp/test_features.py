@@ -31,7 +31,7 @@ def test_the_matrix_gives_the_returns_of_trajectories_of_any_length(pairs, stati
         for side in sides
     )
     assert (features.matrix(first) @ weights == ahead).all()
-    assert (reward.exact_returns(first) == ahead).all()
+    assert (reward._exact_returns(first) == ahead).all()
     differences = features.differences(first, second)
     assert (differences @ weights == ahead - behind).all()
     assert (gram(differences) == differences.toarray().T @ differences.toarray()).all()

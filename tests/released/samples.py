@@ -31,6 +31,8 @@ COMMANDS = [
     ("reward", "reward courier.json --threads 1"),
     ("estimate", "estimate votes.csv"),
     ("estimate", "estimate steps.csv --trajectories"),
+    ("estimate", "estimate steps.csv --trajectories --stationary --prior auto"),
+    ("reward", "reward courier.json --unknown free --stationary --next-state"),
     ("elicit", f"elicit {SIMULATED}"),
     ("elicit", f"elicit {SIMULATED} --method guided"),
     ("generate", "generate crown 3 0 --out crown.csv"),
@@ -57,6 +59,7 @@ def _answers():
     courier = prefopt.read_instance(COURIER)
     order, steps = courier.order, courier.trajectory_array()
     fit = prefopt.fit_reward(order, steps, threads=1)
+    monitored = prefopt.Instance.from_goals(courier.mdp, {"free": "G !jam"}, labels={"jam": ["jam"]})
     table = SimpleNamespace(P={0: {0: [(1.0, 0, 0.0, False)]}}, initial_state_distrib=[1.0])
     return {
         "solve()": (solution := prefopt.solve(courier, threads=1)),
@@ -64,6 +67,9 @@ def _answers():
         "Instance": courier,
         "MDP": courier.mdp,
         "Policy": courier.policies["hasty"],
+        "Policy.agent()": courier.policies["hasty"].agent(),
+        "estimate_reward()": prefopt.estimate_reward([(0, 1, 2, 1)], features=[[1.0], [0.0]], prior=1),
+        "fit_reward(monitored)": prefopt.fit_reward(monitored, threads=1),
         "MDP.best_policy()": courier.mdp.best_policy(fit.reward[..., 0]),
         "from_gymnasium()": prefopt.from_gymnasium(table, 1),
         "check_utility()": prefopt.check_utility(order, range(len(order))),

@@ -256,7 +256,7 @@ def test_a_direction_that_a_discount_makes_faint_is_not_lost():
 
 def test_features_that_depend_on_the_stage():
     tracked, listed, _ = twins("capped", 0)
-    table = Reward.of(np.random.default_rng(0).integers(0, 4, (3, 3, 2, 3)), (3, 3, 2))
+    table = Reward._of(np.random.default_rng(0).integers(0, 4, (3, 3, 2, 3)), (3, 3, 2))
     found, expected = (fit_reward(each, features=table, min_gap=0.1) for each in (tracked, listed))
     assert found.eta == pytest.approx(expected.eta, rel=1e-6)
 

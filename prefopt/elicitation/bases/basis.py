@@ -41,10 +41,10 @@ def query_index(reward: ArrayLike, queries: Iterable[Sequence[Trajectory]]) -> f
     >>> query_index([[[0, 0, 9]]], [([(0, 0)], [(0, 1)])])
     0.25
     """
-    truth = Reward.from_stages(reward)
+    truth = Reward._from_stages(reward)
     space = Space.of(truth)
     first, second = Trajectories.from_pairs(queries, space.shape)
-    return float(answer_variance(space.advantage(truth.single(), first.cells, second.cells)).min(initial=0.25))
+    return float(answer_variance(space.advantage(truth._single(), first.cells, second.cells)).min(initial=0.25))
 
 
 def best_basis(cells: int, pairs: Ints, weights: Floats) -> Ints:
@@ -77,11 +77,11 @@ def optimal_basis(reward: ArrayLike, *, method: str = "tree", solver: Any = None
     (((((0, 0),), ((0, 2),)), (((0, 1),), ((0, 2),))),)
     """
     require_choice("method", method, ("tree", "milp"))
-    truth = Reward.from_stages(reward)
+    truth = Reward._from_stages(reward)
     space = Space.of(truth)
     require_size(space)
     pairs, trees, indices = all_pairs(space.cells), [], []
-    for stage in truth.single().reshape(space.horizon, -1):
+    for stage in truth._single().reshape(space.horizon, -1):
         gaps = np.abs(stage[pairs[:, 0]] - stage[pairs[:, 1]])
         # Variance falls as the gap grows, and the gaps stay distinct where variances would round to 0 or ¼.
         if not len(pairs):
@@ -120,9 +120,9 @@ def basis_model(reward: ArrayLike, *, start: Basis | None = None) -> "BasisModel
     """
     from prefopt.elicitation.bases.model import BasisModel
 
-    truth = Reward.from_stages(reward)
+    truth = Reward._from_stages(reward)
     require_size(space := Space.of(truth))
-    formulation = BasisModel(space, truth.single())
+    formulation = BasisModel(space, truth._single())
     if start is not None:
         formulation._start_from(start)
     return formulation
@@ -134,7 +134,7 @@ def suboptimality_gaps(reward: ArrayLike) -> Floats:
     Forcing a query into the best tree displaces an edge, so the best basis with it has index min(V*, its variance).
     """
     best = optimal_basis(reward).index
-    stages = Reward.from_stages(reward).single().reshape(len(best), -1)
+    stages = Reward._from_stages(reward)._single().reshape(len(best), -1)
     return np.maximum(best[:, None, None] - answer_variance(stages[:, :, None] - stages[:, None, :]), 0)
 
 

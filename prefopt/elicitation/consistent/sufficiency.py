@@ -21,10 +21,10 @@ class _Truth:
     """A reward's exact answers, and its neighbouring pairs, which are sufficient by transitivity."""
 
     def __init__(self, reward: ArrayLike) -> None:
-        truth = Reward.from_stages(reward)
+        truth = Reward._from_stages(reward)
         self.space: Space = Space.of(truth)
         require_listable(self.space)
-        self._exact = np.array(exact_stages(truth.single()), dtype=object).ravel()
+        self._exact = np.array(exact_stages(truth._single()), dtype=object).ravel()
         neighbours = self.neighbours = Neighbours(self.space)
         rising = np.argsort(self._exact[neighbours.entries].sum(axis=1), kind="stable")
         self.better, self.worse, _ = neighbours.distinct(rising)
