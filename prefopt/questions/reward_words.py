@@ -8,6 +8,8 @@ from prefopt.records import Record
 
 _SHOWN_OBJECTIVES = 8
 
+NOT_FAINT = "among rewards whose returns vary by more than about 1e-9 of their size"
+
 
 def kind_of(record: Record) -> str:
     """The form, as it stands in a headline after "a"."""

@@ -81,3 +81,14 @@ def test_a_reward_that_breaks_a_tie_late_is_refuted():
 
 def test_episodes_with_no_action_are_skipped():
     assert "before its first action" in solve(with_goals(ride(3, "home"))).skipped["reward"]
+
+
+@pytest.mark.filterwarnings("ignore:It is undecided")
+def test_a_discounted_bound_says_which_rewards_it_leaves_out(cli, tmp_path):
+    """Paying (a/2 - s) · 2⁴⁰ returns exactly the last state, so over all rewards the least error is 0."""
+    mdp = MDP([0, 1], [0, 1], 40, initial={0: 1}, transitions={(s, a): {a: 1} for s in (0, 1) for a in (0, 1)})
+    instance = Instance.from_monitor(mdp, 0, lambda *_: 0, lambda _, state: state)
+    write_instance(instance, path := tmp_path / "last.json")
+    assert "1e-9 of their size" in " ".join(cli.text("reward", path, "--stationary", "--discount", "1/2").split())
+    findings = verify(instance, saved(solve(instance, stationary=True, discount="1/2")))
+    assert any("1e-9 of their size" in line for line in findings.checked)

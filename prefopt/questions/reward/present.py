@@ -6,7 +6,7 @@ from decimal import Decimal
 from prefopt.display import SHOWN_ROWS, Block, headline, line, names, table
 from prefopt.errors import counted
 from prefopt.questions.assumptions import assumed, open_count
-from prefopt.questions.reward_words import kind_of, rounded, weight_table
+from prefopt.questions.reward_words import NOT_FAINT, kind_of, rounded, weight_table
 from prefopt.records import Record
 
 _SHOWN_PAIRS = 5
@@ -40,7 +40,10 @@ def present(record: Record, most: int = SHOWN_ROWS) -> Iterator[Block]:
         basis = "an order that prefers nothing"
     if unlisted:
         error = f"{rounded(record['mean_error'], 6)} over {_count(unlisted['log10_trajectories'])} trajectories"
-        yield line(f"  Mean squared error {error}, {quality} for {basis}.")
+        # The bound cannot see such weights, and under a steep discount they may fit perfectly.
+        faint = lower > 0 and record.get("discount", 1) not in (1, "1")
+        scope = f", {NOT_FAINT}" if faint else ""
+        yield line(f"  Mean squared error {error}, {quality} for {basis}{scope}.")
     else:
         yield line(f"  Squared error η = {rounded(record['eta'], 6)}, {quality} for {basis}.")
     if record["constant"]:

@@ -12,6 +12,7 @@ from prefopt.questions.audit import Audit, require, same, same_members
 from prefopt.questions.job import Job
 from prefopt.questions.reward.record import Saved, SavedUnlisted
 from prefopt.questions.reward.stated import stated_fit, stated_gaps, stated_ladder
+from prefopt.questions.reward_words import NOT_FAINT
 from prefopt.questions.utility_claims import is_unordered, require_wrong, utility_values
 from prefopt.reward.fit.newton import FREE_RELATIVE_GAP
 from prefopt.reward.unlisted.design import PathDesign
@@ -41,6 +42,8 @@ def verify_unlisted(audit: Audit, job: Job, design: PathDesign, saved: Saved) ->
     tight = fit.mean_error - facts.mean_lower <= FREE_RELATIVE_GAP * fit.mean_error + MEAN_GAP * fit.objectives
     require(saved.status == "feasible" or (saved.status == "optimal" and tight), "the bounds do not meet")
     scope = "of this utility" if saved.min_gap is None else "with this realizer and gap"
+    if facts.mean_lower and saved.discount != 1:
+        scope += f", {NOT_FAINT},"
     audit.checked(f"no fit {scope} has a mean error below {facts.mean_lower:.6g}, in floating point")
     return fit
 
