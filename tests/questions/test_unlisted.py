@@ -84,11 +84,14 @@ def test_episodes_with_no_action_are_skipped():
 
 
 @pytest.mark.filterwarnings("ignore:It is undecided")
-def test_a_discounted_bound_says_which_rewards_it_leaves_out(cli, tmp_path):
+def test_a_steep_discount_gives_no_bound_and_a_mild_one_says_what_it_leaves_out(cli, tmp_path):
     """Paying (a/2 - s) · 2⁴⁰ returns exactly the last state, so over all rewards the least error is 0."""
     mdp = MDP([0, 1], [0, 1], 40, initial={0: 1}, transitions={(s, a): {a: 1} for s in (0, 1) for a in (0, 1)})
     instance = Instance.from_monitor(mdp, 0, lambda *_: 0, lambda _, state: state)
-    write_instance(instance, path := tmp_path / "last.json")
-    assert "1e-9 of their size" in " ".join(cli.text("reward", path, "--stationary", "--discount", "1/2").split())
-    findings = verify(instance, saved(solve(instance, stationary=True, discount="1/2")))
+    steep = solve(instance, stationary=True, discount="1/2")
+    assert (steep.reward.status, steep.reward.mean_lower) == ("feasible", 0) and verify(instance, saved(steep)).verified
+    instance = Instance.from_monitor(mdp, 0, lambda odd, _, action, __: odd ^ action, lambda odd, _: odd)
+    write_instance(instance, path := tmp_path / "parity.json")
+    assert "1e-9 of their size" in " ".join(cli.text("reward", path, "--stationary", "--discount", "0.99").split())
+    findings = verify(instance, saved(solve(instance, stationary=True, discount="0.99")))
     assert any("1e-9 of their size" in line for line in findings.checked)

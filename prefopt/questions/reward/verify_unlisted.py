@@ -90,7 +90,7 @@ def _bound(order: Preorder, design: PathDesign, utility: np.ndarray, saved: Save
     if saved.min_gap is None:
         given = saved.realizer_source == "utility"
         require(given or (not asks_for_anything(order) and not np.ptp(utility)), "the gap is missing")
-        if not facts.mean_lower:
+        if not facts.mean_lower or not moments_of(design, Run()).proves_bounds:
             return 0.0
         return sum(measured(design, own, moments_of(design, Run()).least_squares(own)).eta for own in utility.T)
     require(check_utility(order, utility, most=0), "the utility does not give the order")

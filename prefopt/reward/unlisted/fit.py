@@ -74,9 +74,8 @@ def closed_form(order: Preorder, design: PathDesign, utility: Floats, source: st
         if utility.any():
             moments = moments_of(design, run)
             parts = [measured(design, own, moments.least_squares(own)) for own in utility.T]
-            parts = [
-                replace(each, lower=max(each.eta - moments.unseen * np.ptp(each.utility) ** 2, 0)) for each in parts
-            ]
+            slack = [moments.unseen * np.ptp(each.utility) ** 2 if moments.proves_bounds else np.inf for each in parts]
+            parts = [replace(each, lower=max(each.eta - own, 0)) for each, own in zip(parts, slack, strict=True)]
     except Expired:
         parts, solved = [measured(design, own, descend_paths(design, own, run)) for own in utility.T], False
     return fitted_to_paths(order, design, parts, None, source, "closed form", run.stopped(solved), run.elapsed)

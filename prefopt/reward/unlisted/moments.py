@@ -51,6 +51,9 @@ class Moments:
             variances, turn = eigh(_scatter(design, rough / design.units[:, None], centre @ rough), run)
             directions = product(rough, turn, run)
             kept = variances > _FAINTEST * largest * (directions**2).sum(axis=0)
+        # Late steps that count for next to nothing leave directions that look flat, but along which a fit can gain all.
+        steep = float(design.form.discount) ** (len(design.paths.stages) - 1) < _FAINT
+        self.proves_bounds = bool(kept.all() or not steep)
         rewards = directions[:, kept] / np.sqrt(variances[kept])
         self.basis = np.vstack([rewards / design.units[:, None], -centre @ rewards])
         if design.representatives.has_offset:
@@ -69,6 +72,8 @@ class Moments:
 
     def lower_bound(self, allowed: Ladder | Gaps, utility: Floats, multipliers: Floats | None = None) -> float:
         """As the bounds of `Ladder` and `Gaps`, whose z is the residual of the best reward for this utility."""
+        if not self.proves_bounds:
+            return 0.0
         error, returns = self.error(utility)
         residuals = self.shares * (utility - returns)
         if isinstance(allowed, Ladder):
