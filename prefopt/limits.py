@@ -39,7 +39,10 @@ DECISIONS = Limit(10_000_000, "choices (stages × states × actions)", "Shorten 
 _FEWER_STATES = "Shorten the horizon, or keep less in the state: a count or a real number makes new states for ever."
 EXPLORED_MOVES = Limit(100_000, "moves (states × actions) or more", _FEWER_STATES)
 REPLAYED_STEPS = Limit(300_000, "steps", "Shorten the horizon, or use MDP.from_step, which replays no episode.")
-_USE_OUTCOMES = "Shorten the horizon, or use goals, a monitor or 'outcomes', which need no list of trajectories."
+_USE_OUTCOMES = (
+    "Shorten the horizon, or use goals, a monitor or 'outcomes', which need no list of trajectories. "
+    'Nor does a reward with listed=False, or in a file of version 2 with "listed": false.'
+)
 TRAJECTORIES = Limit(1_000_000, "feasible trajectories", _USE_OUTCOMES)
 TRAJECTORY_STEPS = Limit(50_000_000, "steps in its feasible trajectories", _USE_OUTCOMES)
 _SMALLER_MEMORY = "Make the memory smaller: cap each count, round the rewards, or forget what no longer matters."

@@ -32,7 +32,8 @@ def paper_mdp(states: int, actions: int, horizon: int = 5, r_max: float = 1, see
     weights = rng.rand(states, actions, states, horizon).transpose(3, 0, 1, 2)
     reward = rng.rand(states, actions, horizon).transpose(2, 0, 1) * r_max
     mdp = MDP.from_arrays(weights / weights.sum(axis=-1, keepdims=True), [Fraction(1, states)] * states, horizon)
-    return Instance.from_reward(mdp, reward)
+    # Its returns are all different, so tracking them would save nothing.
+    return Instance.from_reward(mdp, reward, listed=True)
 
 
 def gridworld(width: int = 3, height: int = 3, horizon: int = 5, hazards: int = 1, seed: int = 0) -> Instance:

@@ -109,7 +109,7 @@ class Instance:
         Instance
         """
         reward = reward_on(require_mdp(mdp), reward)
-        if not (is_listed_by_default(mdp, reward) if listed is None else listed):
+        if not (_is_listed_by_default(mdp, reward) if listed is None else listed):
             instance = tracking(mdp, ReturnMonitor(mdp, reward), None, policies, features)
         else:
             instance = cls.__new__(cls)
@@ -358,7 +358,7 @@ def monitor_of(instance: Instance) -> Monitor | None:
     return instance._subject.monitor if isinstance(instance._subject, Tracked) else None
 
 
-def is_listed_by_default(mdp: MDP, reward: Reward) -> bool:
+def _is_listed_by_default(mdp: MDP, reward: Reward) -> bool:
     """Programs and saved results name the trajectories of such a reward, so its items must stay those."""
     if reward.targets is not None or reward.discount != 1:
         return False

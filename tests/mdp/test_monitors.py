@@ -257,3 +257,13 @@ def test_a_saved_policy_meets_its_goal_in_gymnasium(tmp_path):
             cell, _, ended, _, _ = env.step(agent.act(cells[-1]))
             cells.append(cell)
         assert 3 in cells and cells[-1] == 15
+
+
+def test_version_1_lists_a_rewards_trajectories_however_many(tmp_path):
+    write_instance(Instance.from_reward(corridor(40), np.eye(5, 2, dtype=int)), path := tmp_path / "in.json")
+    document = json.loads(path.read_text())
+    assert document["version"] == 2 and len(read_instance(path).order) < 50
+    del document["preferences"]["listed"]
+    path.write_text(json.dumps(document | {"version": 1}))
+    with pytest.raises(LimitError, match='"listed": false'):
+        assert read_instance(path).order

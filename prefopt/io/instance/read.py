@@ -60,6 +60,9 @@ def load_instance(path: Path, cycles: str = "error") -> Instance:
     given = content.preferences
     if given.goals or given.automata or given.totals:
         return _with_monitor(mdp, content, policies, features, cycles)
+    if content.version == 1 and given.reward is not None:
+        # Version 1 orders a reward's trajectories, however many they are.
+        given = given.model_copy(update={"listed": True})
     return _with_preferences(mdp, given, {"policies": policies, "features": features}, cycles)
 
 

@@ -10,7 +10,6 @@ from prefopt.io.instance.monitors import automaton_rows
 from prefopt.mdp.instance import (
     Instance,
     checked_policies,
-    is_listed_by_default,
     monitor_of,
     require_instance,
     stated_order,
@@ -80,7 +79,9 @@ def _monitored(instance: Instance) -> dict[str, Any] | None:
 def _preferences(instance: Instance) -> dict[str, Any]:
     if (reward := instance._reward) is not None:
         listed = monitor_of(instance) is None
-        unusual = {} if listed == is_listed_by_default(instance.mdp, reward) else {"listed": listed}
+        # Version 1 lists the trajectories of any r(s, a) with no discount, and version 2 has to be told.
+        as_version_1 = listed and reward.targets is None and reward.discount == 1
+        unusual = {} if as_version_1 else {"listed": listed}
         return {"reward": _reward_rows(instance.mdp, reward)} | _discount(reward) | unusual
     subject, order = subject_of(instance), stated_order(instance)
     texts(order.items)
