@@ -23,7 +23,8 @@ from prefopt.order.poset import Floats, Ints
 from prefopt.order.preorder import item_positions, quotient_of
 
 # Once a mixture dominates, the verdict is known. This many more rounds may go to making it optimal too.
-_IMPROVEMENTS = 15
+# A round costs more with more classes, so those share a budget too.
+_IMPROVEMENTS, _IMPROVED_CLASSES = 15, 5000
 _MOST_CRITERIA = 12
 
 
@@ -42,7 +43,7 @@ def priced_verdict(
         for count, found in enumerate(
             [first] if (first := next(filter(None, weighed), None)) else pricing.findings(run)
         ):
-            if count >= _IMPROVEMENTS or (found.mixture and run.elapsed > run.remaining):
+            if count >= min(_IMPROVEMENTS, _IMPROVED_CLASSES // len(own)) or run.elapsed > run.remaining:
                 break
     if found is None:
         return None
