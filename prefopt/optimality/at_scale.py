@@ -40,9 +40,9 @@ def priced_verdict(
     pricing, found = Pricing(graph, quotient.poset, leaf_class, own, habits, tolerance), None
     with contextlib.suppress(Expired, SolverError):
         weighed = (pricing.weighing(criteria, run) for criteria in criteria_of(instance))
-        for count, found in enumerate(
-            [first] if (first := next(filter(None, weighed), None)) else pricing.findings(run)
-        ):
+        found = next(filter(None, weighed), None)
+        for count, finding in enumerate(() if found else pricing.findings(run)):
+            found = finding
             if count >= min(_IMPROVEMENTS, _IMPROVED_CLASSES // len(own)) or run.elapsed > run.remaining:
                 break
     if found is None:
