@@ -105,10 +105,6 @@ class Trajectories:
     def horizon(self) -> int:
         return self.cells.shape[1]
 
-    @property
-    def knows_next_states(self) -> bool:
-        return self.endings is not None or not (self._next_states() == UNRECORDED).any()
-
     def arrivals(self, stage: int) -> tuple[Ints, Ints, np.ndarray]:
         """For the moves at this stage, from 0: each trajectory with a next state and the exact share that goes there.
 

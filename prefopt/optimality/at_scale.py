@@ -74,12 +74,15 @@ def made_exact(instance: Instance, result: OptimalityResult, tolerance: float) -
     if (better := result.better_policy) is not None:
         exact = has_exact_rules(better)
         return beaten(instance, result, better, result.better_utility, tolerance, exact=True) if exact else None
-    utility: Distribution = {
-        key: Fraction(round(value * 10**12), 10**12) for key, value in (result.utility or {}).items()
-    }
+    utility = in_twelve_places(result.utility or {})
     if regret(instance, result.distribution, utility) != 0:
         return None
     return dataclasses.replace(result, exact=True, utility=utility)
+
+
+def in_twelve_places(utility: Distribution) -> Distribution:
+    """A utility between 0 and 1 as fractions that are short enough for an exact induction."""
+    return {key: Fraction(round(value * 10**12), 10**12) for key, value in utility.items()}
 
 
 def _habits(graph: DecisionGraph, policy: Policy) -> Ints:

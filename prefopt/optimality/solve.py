@@ -18,7 +18,7 @@ from prefopt.mdp.instance import Instance, monitor_of, policy_of, subject_of, un
 from prefopt.mdp.planning import as_values, best_plan
 from prefopt.mdp.policy import Policy
 from prefopt.mdp.probability import TOLERANCE, Distribution
-from prefopt.optimality.at_scale import criteria_of
+from prefopt.optimality.at_scale import criteria_of, in_twelve_places
 from prefopt.optimality.check import regret
 from prefopt.optimality.pricing import best_response
 from prefopt.optimality.program import Program
@@ -149,14 +149,13 @@ def _random_utility(instance: Instance, rng: np.random.Generator) -> Distributio
 
 def _weighed_utility(instance: Instance, rng: np.random.Generator) -> Distribution | None:
     """A random weighing of the scores and their bends. None if floats cannot keep it strictly monotone."""
-    for criteria in criteria_of(instance)[-1:]:
-        values = criteria @ np.exp(rng.uniform(0, 5, criteria.shape[1]))
-        by_item = (values / values.max())[quotient_of(instance.order).class_of].tolist()
-        utility: Distribution = {
-            item: Fraction(round(v * 10**12), 10**12) for item, v in zip(instance.order.items, by_item, strict=True)
-        }
-        return utility if is_strictly_monotone(instance.order, utility) else None
-    return None
+    if not (families := criteria_of(instance)):
+        return None
+    criteria = families[-1]
+    values = criteria @ np.exp(rng.uniform(0, 5, criteria.shape[1]))
+    by_item = (values / values.max())[quotient_of(instance.order).class_of].tolist()
+    utility = in_twelve_places(dict(zip(instance.order.items, by_item, strict=True)))
+    return utility if is_strictly_monotone(instance.order, utility) else None
 
 
 def _by_class(instance: Instance, distribution: Distribution) -> tuple[float, ...]:
